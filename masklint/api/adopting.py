@@ -1,0 +1,165 @@
+"""The two files that a team commits: its config, and its baseline."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Iterable
+from typing import Unpack
+
+from masklint.api.options import Options, PathLike, run_with
+from masklint.config.loading import CONFIG_NAMES
+from masklint.config.paths import common_folder, compile_globs, is_within, join, parent, relative
+from masklint.config.settings import CONFIG_VERSION
+from masklint.dataset.layout import Layout
+from masklint.engine.baseline import (
+    BASELINE_NAME,
+    entries_for,
+    find_baseline,
+    read_baseline,
+    render_baseline,
+)
+from masklint.engine.run import Run
+from masklint.engine.survey import Survey
+from masklint.errors import MasklintError
+from masklint.fixing.store import write_durably
+from masklint.rules import MaskSet
+
+_MAX_GLOBS = 40
+
+
+def _home(run: Run, survey: Survey) -> str:
+    if not run.storage.is_local:
+        raise MasklintError("This writes into the dataset, so it needs a local folder.")
+    return common_folder(layout.root for layout in survey.layouts)
+
+
+def write_baseline(path: PathLike = ".", **options: Unpack[Options]) -> tuple[str, int]:
+    """Accept the findings under `path`. Returns the file, and how many it has just accepted."""
+    with run_with(path, {**options, "baseline": False}) as run:
+        audit = run.audit()
+        home = _home(run, audit.survey)
+        target = find_baseline(home, run.measurer) or join(run.settings.root or home, BASELINE_NAME)
+        entries = set(entries_for(audit.findings, run.measurer))
+        if os.path.exists(target):  # what this run did not look at stays accepted
+            entries |= {
+                entry
+                for entry in read_baseline(target, run.measurer)
+                if not audit.survey.scope.holds(entry.path) or entry.rule not in audit.rules
+            }
+        write_durably(target, render_baseline(entries, parent(target)).encode())
+        return audit.survey.show(target), len(audit.findings)
+
+
+def write_config(
+    path: PathLike = ".", force: bool = False, **options: Unpack[Options]
+) -> tuple[str, str]:
+    """Write down what was inferred. Returns the file and its text."""
+    with run_with(path, options, rules=False) as run:
+        survey = run.survey(images=False)
+        home = _home(run, survey)
+        target = join(home, CONFIG_NAMES[0])
+        existing = target if os.path.lexists(target) else run.settings.source
+        if existing and parent(existing) == home and not force:
+            raise MasklintError(
+                f"{survey.show(existing)} already holds a config. Edit it, or pass --force."
+            )
+        lines = [f"version = {CONFIG_VERSION}"]
+        if run.settings.pairs:
+            lines.append(f"pairs = {_text(relative(run.settings.pairs, home))}")
+        if run.settings.profile:
+            lines.append(f"profile = {_text(run.settings.profile)}")
+        lines += [
+            f"splits.{_text(n)} = {_text(relative(p, home))}"
+            for n, p in run.settings.splits.items()
+        ]
+        layouts = [_layout_lines(masks, survey.layouts[0], home) for masks in survey.sets]
+        names = [_short_name(masks.name) for masks in survey.sets]
+        spelt_out = all(layouts) and not run.settings.pairs
+        for masks, layout, name in zip(survey.sets, layouts, names, strict=True):
+            key = name if spelt_out and names.count(name) == 1 else masks.name
+            lines += [
+                "",
+                f"[sets.{_text(key)}]",
+                *(layout if spelt_out else []),
+                *_scheme_lines(masks, home),
+            ]
+        text = "\n".join(lines) + "\n"
+        write_durably(target, text.encode(errors="replace"))
+        return survey.show(target), text
+
+
+def _text(value: object) -> str:
+    """TOML's strings and arrays are JSON's."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _short_name(name: str) -> str:
+    parts = [
+        re.sub(r"\*|\.\w+$", "", part).strip("_-. ") for part in name.split("/") if "{" not in part
+    ]
+    return "-".join(filter(None, parts)) or "masks"
+
+
+def _layout_lines(masks: MaskSet, layout: Layout, home: str) -> list[str]:
+    """Globs that give exactly this set again, or nothing if there are none that are short."""
+    own = masks.layout
+    everything = layout.listing.paths()
+    all_masks = {path for found in layout.sets for path in found.pairs}
+    images = {*own.images, *own.unlabelled}
+    others = {p for s in layout.series if s.role != "image" for p in s.paths} | all_masks
+    found = {"masks": _globs(own.pairs, set(everything) - set(own.pairs), own.name, home)}
+    if images:
+        found["images"] = _globs(images, others, own.images_name, home)
+    return (
+        [f"{key} = {_text(globs)}" for key, globs in found.items()] if all(found.values()) else []
+    )
+
+
+def _globs(wanted: Collection[str], unwanted: Iterable[str], name: str, home: str) -> list[str]:
+    folders = sorted({relative(parent(path), home) for path in wanted})
+    ending = name.rpartition("/")[2] if "*" in name.rpartition("/")[2] else "*"
+    general = [_generalise(folders)] if len({folder.count("/") for folder in folders}) == 1 else []
+    nearby = [path for path in unwanted if is_within(path, home)]
+    # Without the extension if possible, because `fix` may change it.
+    for files in ("", "/" + re.sub(r"\*?\.[\w.]+$", "*", ending), f"/{ending}"):
+        for places in (general, folders[: _MAX_GLOBS + 1]):
+            globs = [f"{place}{files}".removeprefix("./") for place in places]
+            match = compile_globs(join(home, glob) for glob in globs).match
+            if (
+                0 < len(globs) <= _MAX_GLOBS
+                and all(map(match, wanted))
+                and not any(map(match, nearby))
+            ):
+                return globs
+    return []
+
+
+def _generalise(folders: list[str]) -> str:
+    parts = []
+    for names in map(set, zip(*(folder.split("/") for folder in folders), strict=True)):
+        ending = os.path.commonprefix([name[::-1] for name in names])[::-1]
+        parts.append(names.pop() if len(names) == 1 else "*" + re.sub(r"^[^\W_]*", "", ending))
+    return "/".join(parts)
+
+
+def _scheme_lines(masks: MaskSet, home: str) -> list[str]:
+    scheme = masks.scheme
+    lines = [f"kind = {_text(scheme.kind)}"]
+    if scheme.kind == "binary" and scheme.foreground in (1, 255):
+        lines.append(f'encoding = "0/{scheme.foreground}"')
+    elif scheme.kind in ("classes", "colours") and scheme.values:
+        order = sorted(scheme.values, key=lambda value: scheme.table_ids.get(value, value))
+        codes = [scheme.code(value) for value in order]
+        if scheme.table and not scheme.table_misfit:
+            lines.append(f"classes = {_text(relative(scheme.table, home))}")
+        elif any(scheme.names.values()):
+            pairs = (
+                f"{_text(str(code))} = {_text(scheme.names.get(value, ''))}"
+                for code, value in zip(codes, order, strict=True)
+            )
+            lines.append(f"classes = {{ {', '.join(pairs)} }}")
+        else:
+            lines.append(f"classes = {_text(codes)}")
+    if scheme.ignore is not None:
+        lines.append(f"ignore-value = {int(scheme.ignore)}")
+    return lines

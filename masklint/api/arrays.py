@@ -1,0 +1,97 @@
+"""Checking and cleaning one array in memory, as in a Dataset's `__getitem__`."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import ArrayLike
+
+from masklint.config.classes import parse_classes
+from masklint.config.loading import override
+from masklint.config.settings import DEFAULT_THRESHOLD, FOREGROUNDS, Encoding, Kind, Settings
+from masklint.dataset.declaration import settle_scheme
+from masklint.dataset.layout import SetLayout
+from masklint.dataset.storage import Storage
+from masklint.engine.judging import judge
+from masklint.engine.registry import choose_rules
+from masklint.errors import RefusedError, UnreadableError
+from masklint.findings import Finding
+from masklint.imaging.channels import unpack
+from masklint.imaging.cleaning import Recipe, clean, refusal
+from masklint.imaging.formats.npy import from_array
+from masklint.imaging.mask import Mask
+from masklint.imaging.raster import Array
+from masklint.imaging.scheme import Scheme
+from masklint.rules import MaskSet, Rule, Sample
+
+_NAME = "<array>"
+#: The rules that need neither a file nor a set.
+_RULES = "channel-count empty-mask jpeg-artefacts non-binary non-finite not-a-mask stray-values unknown-class"
+
+
+@cache
+def _rules() -> list[Rule]:
+    return choose_rules(Settings(select=_RULES.split()))
+
+
+def _load(array: ArrayLike, **given: object) -> tuple[Mask, Scheme, Settings]:
+    settings = override(
+        Settings(), {key: value for key, value in given.items() if value is not None}
+    )
+    settings.levels = {"empty-mask": "warning"}  # one array is not a whole set
+    raster = from_array(np.asarray(array))
+    if not raster.pixels.size:
+        raise UnreadableError("the array has no pixels")
+    if raster.pixels.dtype == np.uint8:  # it came from a picture, so a fourth channel is alpha
+        raster = raster._replace(header=replace(raster.header, format="PNG"))
+    mask = Mask(raster)
+    table = parse_classes(settings.classes, Storage().open) if settings.classes else None
+    declared = replace(settings.for_set(None), encoding=None)
+    return mask, settle_scheme([mask.record()], frozenset(), declared, table), settings
+
+
+def check_array(
+    array: ArrayLike,
+    *,
+    kind: Kind | None = None,
+    classes: str | Sequence[int | str] | None = None,
+    ignore_value: int | None = None,
+) -> list[Finding]:
+    """The faults of a (rows, columns[, channels]) or (frames, rows, columns) mask.
+
+    One array says little about its scheme, so give `kind` or `classes` if you know them.
+    """
+    mask, scheme, settings = _load(array, kind=kind, classes=classes, ignore_value=ignore_value)
+    layout = SetLayout(_NAME, "", "", [], {_NAME: ()}, trusted=True)
+    masks = MaskSet(layout, scheme, [Sample(_NAME, mask.record())], {}, {}, str)
+    return judge([masks], _rules(), settings)
+
+
+def clean_array(
+    array: ArrayLike,
+    *,
+    kind: Kind | None = None,
+    classes: str | Sequence[int | str] | None = None,
+    ignore_value: int | None = None,
+    threshold: int = DEFAULT_THRESHOLD,
+    encoding: Encoding = "0/1",
+) -> Array:
+    """A cleaned copy, as `fix` would write it: uint8 of one channel if the mask is binary.
+
+    Raises RefusedError, a MasklintError, where `fix` would refuse. In a set of classes, pass
+    `classes`: a mask that holds only 0 and 255 would otherwise be taken for a binary one.
+    """
+    mask, scheme, settings = _load(
+        array,
+        kind=kind,
+        classes=classes,
+        ignore_value=ignore_value,
+        threshold=threshold,
+        encoding=encoding,
+    )
+    record, recipe = mask.record(), Recipe(scheme, settings.threshold, FOREGROUNDS[encoding])
+    if reason := refusal(record, recipe):
+        raise RefusedError(f"The mask was not cleaned: {reason}.")
+    plane = clean(mask, record, recipe)
+    return unpack(plane) if scheme.kind == "colours" else np.array(plane)

@@ -1,0 +1,85 @@
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Unpack
+
+from masklint.api.options import Options, Paths, run_with
+from masklint.config.settings import Kind
+from masklint.engine.run import Audit
+from masklint.findings import Finding
+from masklint.wording import count
+
+
+@dataclass
+class SetSummary:
+    name: str
+    kind: Kind
+    #: Colours are written as "#rrggbb".
+    values: list[float | str]
+    ignore: float | str | None
+    masks: int
+    paired: int
+    names: dict[str, str] = field(default_factory=dict, repr=False)
+    #: How many masks each split has.
+    splits: dict[str, int] = field(default_factory=dict, repr=False)
+
+
+@dataclass(repr=False)
+class CheckResult:
+    #: No errors were found (with `strict`, no warnings either).
+    ok: bool
+    sets: list[SetSummary]
+    findings: list[Finding]
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        masks = count(sum(found.masks for found in self.sets), "mask")
+        rules = Counter(finding.rule for finding in self.findings).most_common()
+        found = ", ".join(f"{number:,} {rule}" for rule, number in rules) or "no findings"
+        return f"CheckResult(ok={self.ok}, {masks}, {found})"
+
+
+def check(paths: Paths = (), **options: Unpack[Options]) -> CheckResult:
+    """Check a dataset, a mask folder or some files. Raises MasklintError if there are no masks."""
+    return summarise(audit(paths, **options))
+
+
+def audit(paths: Paths = (), **options: Unpack[Options]) -> Audit:
+    """`check`, keeping every record."""
+    with run_with(paths, options) as run:
+        return run.audit()
+
+
+def summarise(audit: Audit) -> CheckResult:
+    return CheckResult(
+        not audit.failed, summarise_sets(audit), audit.shown_findings(), audit.survey.notes
+    )
+
+
+def summarise_sets(audit: Audit) -> list[SetSummary]:
+    summaries = []
+    for masks in audit.sets:
+        scheme, layout = masks.scheme, masks.layout
+        paths = audit.survey.scope.masks(layout)
+        splits = (
+            Counter(s.name for path in paths for s in layout.splits_of(path))
+            if layout.splits
+            else {}
+        )
+        summaries.append(
+            SetSummary(
+                masks.name,
+                scheme.kind,
+                [scheme.code(value) for value in scheme.values if scheme.kind != "instances"],
+                None if scheme.ignore is None else scheme.code(scheme.ignore),
+                len(paths),
+                sum(bool(layout.pairs[path]) for path in paths),
+                {str(scheme.code(value)): name for value, name in scheme.names.items() if name},
+                dict(
+                    sorted(
+                        splits.items(),
+                        key=lambda item: (item[0] != "train", item[0] != "val", item[0]),
+                    )
+                ),
+            )
+        )
+    return summaries

@@ -1,0 +1,73 @@
+"""The options that every job shares, and the start of a run from them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any, TypedDict
+
+from masklint.config.loading import load_settings
+from masklint.config.paths import absolute, fixed_part, is_within
+from masklint.config.settings import Kind
+from masklint.engine.registry import choose_rules
+from masklint.engine.run import Run, start_run
+from masklint.engine.workers import Progress
+from masklint.rules import Rule
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+
+
+class Options(TypedDict, total=False):
+    """Keyword arguments, named as the command line's flags are."""
+
+    masks: Paths
+    images: Paths
+    pairs: PathLike
+    splits: Mapping[str, PathLike]
+    kind: Kind
+    classes: PathLike | Sequence[int | str] | Mapping[int | str, str]
+    ignore_value: int
+    profile: str
+    select: str | Sequence[str]
+    ignore: str | Sequence[str]
+    exclude: str | Sequence[str]
+    deep: bool
+    strict: bool
+    staged: bool
+    since: str
+    baseline: bool
+    threshold: int
+    keep_names: bool
+    max_pixels: int
+    jobs: int
+    cache: bool
+    cache_dir: PathLike
+    config: PathLike
+    isolated: bool
+    scheduler: str
+    #: Rule classes to run beside the installed ones.
+    plugins: Sequence[type[Rule]]
+    #: Runs the work. The default is threads, which need no `__main__` guard.
+    executor: Executor
+    #: Use processes instead. They are faster, and need the guard on Windows and macOS.
+    processes: bool
+    progress: Progress
+
+
+@contextmanager
+def run_with(paths: Paths, options: Mapping[str, Any], rules: bool = True) -> Iterator[Run]:
+    given = dict(options)
+    plugins = given.pop("plugins", ())
+    running = {key: given.pop(key) for key in ("executor", "processes", "progress") if key in given}
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    targets = list(dict.fromkeys(map(absolute, listed or ["."])))
+    settings = load_settings(targets, given)
+    if given.get("masks"):
+        folders = [fixed_part(pattern) for pattern in settings.masks]
+        related = any(is_within(f, t) or is_within(t, f) for f in folders for t in targets)
+        if not listed or not related:  # the working directory may be anywhere, and huge
+            targets = folders
+    chosen = choose_rules(settings, plugins) if rules else []
+    with start_run(targets, settings, chosen, **running) as run:
+        yield run

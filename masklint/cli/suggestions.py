@@ -1,0 +1,37 @@
+"""Follow-up commands that see the same dataset in the same way as the user's own."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from masklint.wording import quote
+
+_ALWAYS = (
+    "masks images pairs splits kind classes ignore_value profile exclude config isolated max_pixels"
+)
+_FOR_FIX = "threshold encoding keep_names output unsafe_fixes select map to_ids backup_dir staged"
+
+
+def suggest(paths: Sequence[str], given: Mapping[str, Any], command: str) -> str:
+    names = f"{_ALWAYS} {_FOR_FIX if command.startswith('fix') else ''}".split()
+    if command == "undo":
+        folders = [re.split(r"[^/]*[*?]", glob)[0] or "." for glob in given.get("masks") or ()]
+        names, paths = ["backup_dir"], [*paths, *folders][:1]
+    options = [text for name in names for text in _spell(name, given.get(name))]
+    return " ".join(["masklint", command, *map(quote, paths), *options])
+
+
+def _spell(name: str, value: Any) -> Iterator[str]:
+    option = "--split" if name == "splits" else f"--{name.replace('_', '-')}"
+    if isinstance(value, dict):
+        value = tuple(f"{split}={file}" for split, file in value.items())
+    if value is True:
+        yield option
+    elif value is not None and value is not False:
+        for one in value if isinstance(value, tuple) else (value,):
+            yield (
+                f"{option}={shlex.quote(str(one))}"
+                if str(one).startswith("-")
+                else f"{option} {quote(str(one))}"
+            )

@@ -1,0 +1,110 @@
+"""Paths as masklint holds them: absolute strings with forward slashes, or URLs."""
+
+import os
+import re
+from collections.abc import Iterable
+
+_GLOB_PART = re.compile(r"\*\*/|\*\*|\*|\?|\[[*?\[]\]|\[!?[\w-]+\]|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
+def absolute(path: str | os.PathLike[str], base: str = "") -> str:
+    path = os.fspath(path)
+    if is_url(path):
+        return path.rstrip("/")
+    if is_url(base):
+        return join(base, path.removeprefix("./"))
+    return os.path.abspath(os.path.join(base, path)).replace(os.sep, "/")
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0] or "/"
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder.removesuffix('/')}/{name}"
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(join(folder, ""))
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder, then each one above it."""
+    chain = [folder]
+    while "/" in folder and folder != "/":
+        folder = parent(folder)
+        chain.append(folder)
+    return chain
+
+
+def common_folder(folders: Iterable[str]) -> str:
+    distinct = {join(folder, "") for folder in folders}
+    return parent(os.path.commonprefix([min(distinct), max(distinct)]))
+
+
+def relative(path: str, folder: str) -> str:
+    """`path` as seen from `folder`. URLs, and paths on another drive, stay whole."""
+    if path.startswith(prefix := join(folder, "")):
+        return path[len(prefix) :]
+    if path == folder:
+        return "."
+    if is_url(path) or os.path.splitdrive(path)[0] != os.path.splitdrive(folder)[0]:
+        return path
+    return os.path.relpath(path, folder).replace(os.sep, "/")
+
+
+class Display:
+    """Turns paths into what users see: relative to the working directory."""
+
+    def __init__(self) -> None:
+        self._here = absolute(".")
+        self._folders: dict[str, str] = {}
+
+    def __call__(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        if folder == self._here:
+            return name
+        if is_within(self._here, path):
+            return relative(path, self._here)
+        if folder not in self._folders:
+            self._folders[folder] = relative(folder or "/", self._here)
+        return f"{self._folders[folder]}/{name}"
+
+
+def fixed_part(pattern: str) -> str:
+    """The folder above a glob's first wildcard, or all of a plain path."""
+    wildcard = None if os.path.exists(pattern) else re.search(r"[*?\[]", pattern)
+    return parent(pattern[: wildcard.start()]) if wildcard else pattern
+
+
+def compile_globs(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Matches a path that fits one of the globs, or lies in a folder that does."""
+    # Each also stands for itself, because folders are called "scans [2024]" too.
+    choices = [f"{re.escape(pattern)}|{_translate(pattern)}" for pattern in patterns]
+    return re.compile(f"(?:{'|'.join(choices) or '(?!)'})(?:/|$)", re.DOTALL)
+
+
+def _translate(pattern: str) -> str:
+    return "".join(_translate_part(part) for part in _GLOB_PART.findall(pattern))
+
+
+def _translate_part(part: str) -> str:
+    if part in _WILDCARDS:
+        return _WILDCARDS[part]
+    if len(part) == 1:
+        return re.escape(part)
+    if part[1] in "*?[":
+        return re.escape(part[1])
+    try:
+        return re.compile(part.replace("[!", "[^")).pattern
+    except re.error:  # "[2024-01]" is a name, not a range
+        return re.escape(part)

@@ -1,0 +1,1 @@
+"""Which files are masks, which belong together, and what their pixels mean."""

@@ -1,0 +1,214 @@
+"""Working out a set's scheme from all of its records. A rare class is not noise."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+from msgspec.structs import replace
+
+from masklint.config.settings import Kind
+from masklint.imaging.mask import Record
+from masklint.imaging.noise import TOLERANCE, full_scale
+from masklint.imaging.raster import Value
+from masklint.imaging.scheme import ENCODINGS, Scheme, gap, in_terms_of, is_id_like, own_foreground
+
+_SOFT_WORDS = {"alpha", "matte", "mattes", "soft", "pha"}
+_INSTANCE_WORDS = {"instance", "instances", "inst", "object", "objects", "panoptic"}
+#: Pixels far from every class per edge pixel. A mask enlarged four times stays below this.
+_SOFT_EDGE_WIDTH = 3.6
+
+
+def infer_scheme(
+    records: Sequence[Record], words: frozenset[str] = frozenset(), kind: Kind | None = None
+) -> Scheme:
+    """`words` are those of the set's name. `kind`, if declared, leaves the values to infer."""
+    records = [record for record in records if record.look != "photo"] or records
+    marked = [record for record in records if record.tally.distinct > 1] or records
+    colour = 2 * sum(record.layout == "colour" for record in marked) > len(marked)
+    colour = kind == "colours" or (colour and kind in (None, "binary", "instances"))
+    alpha_held = 2 * sum(record.layout == "alpha" for record in marked) > len(marked)
+    if not colour:
+        records = [record for record in records if record.layout != "colour"]
+    base = Scheme(kind="soft", colour=colour, kind_declared=kind is not None, alpha_held=alpha_held)
+    if kind == "soft" or (kind is None and not colour and _is_soft(marked, words)):
+        return base
+
+    per_file = _classes_per_file(records, colour)
+    values = tuple(sorted(set().union(*per_file)))
+    nodata = _nodata(records, values)
+    if kind == "binary" or (kind is None and nodata in (None, 0) and _is_binary(per_file, colour)):
+        return _binary(replace(base, kind="binary"), records, values)
+    ignore = nodata if nodata is not None or colour else _ignore_value(values, records)
+    values = tuple(value for value in values if value != ignore)
+    if kind is None:
+        many = _is_instances(marked, words, ignore)
+        kind = "instances" if many else "colours" if colour else "classes"
+    return replace(
+        base, kind=kind, values=values, ignore=ignore, background=_background(records, colour)
+    )
+
+
+def _is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
+    widths = [record.tally.noise.edge_width if record.tally.noise else 0 for record in records]
+    named = bool(words & _SOFT_WORDS)
+    return bool(widths) and median(widths) > (0.2 if named else _SOFT_EDGE_WIDTH)
+
+
+def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[Value]]:
+    """The distinct combinations of classes that files hold."""
+    exact: set[frozenset[Value]] = set()
+    compressed: Counter[tuple[Value, ...]] = Counter()
+    doubtful = []
+    for record in records:
+        tally = record.tally
+        classes = in_terms_of(tally.classes, record, colour)
+        if record.is_compressed:
+            compressed[classes] += 1
+        else:
+            exact.add(frozenset(classes))
+            if tally.noise is None and len(classes) < tally.distinct:
+                doubtful.append(record)
+    known = set().union(*exact)
+    thin = _thin_classes(doubtful, known, len(records), colour)
+    for record in doubtful:
+        values = in_terms_of(record.tally.values, record, colour)
+        exact.add(frozenset(value for value in values if value in thin or value in known))
+    return exact | _settle(compressed, known | thin, colour)
+
+
+def _thin_classes(
+    records: Sequence[Record], solid: set[Value], files: int, colour: bool
+) -> set[Value]:
+    """The values that fill a region nowhere, and are classes all the same."""
+    ids = not colour and is_id_like(tuple(sorted(solid | {0})))
+    top = max((value for value in solid if value not in (255, 65535)), default=0)
+    two_tone = len(solid - {0}) <= 1
+    found: set[Value] = set()
+    lines: Counter[Value] = Counter()
+    for record in records:
+        tally = record.tally
+        values = in_terms_of(tally.values, record, colour)
+        linked = set(in_terms_of(tally.linked, record, colour))
+        thin = [pair for pair in zip(values, tally.counts, strict=True) if pair[0] not in solid]
+        for value, count in thin:
+            if isinstance(value, float):
+                continue
+            in_sequence = value <= top + 1 or top >= 2 * TOLERANCE
+            small = not colour and value in linked and value <= 4 * top + TOLERANCE
+            if (
+                value == 0
+                or (ids and in_sequence and not two_tone)
+                or (small and (ids or not solid - {0}))
+                or (not colour and value in (1, 255) and set(values) <= {0, 1, 255})
+                or (ids and value == 255)
+                or (count > 0.02 * tally.pixels and value in linked)
+            ):
+                found.add(value)
+            lines[value] += value in linked and count >= 9 and len(thin) <= 3
+    return found | {value for value, seen in lines.items() if seen >= max(2, files / 2)}
+
+
+def _settle(
+    compressed: Counter[tuple[Value, ...]], exact: set[Value], colour: bool
+) -> set[frozenset[Value]]:
+    """Compression shifts a class a little in each file. Give each class one value."""
+    votes: Counter[Value] = Counter()
+    together: set[tuple[Value, Value]] = set()
+    for classes, files in compressed.items():
+        votes.update(dict.fromkeys(classes, files))
+        if not colour:
+            together.update(itertools.pairwise(classes))
+    anchors = sorted(exact)
+    ends = (0, 0xFFFFFF if colour else 255)
+    small_ids = not colour and max(votes, default=0) < 2 * TOLERANCE
+    settled: dict[Value, Value] = {}
+    for value in sorted(votes, key=lambda value: (-votes[value], value)):
+        near = min([*anchors, *ends], key=lambda anchor: gap(value, anchor, colour))
+        distinct = (value, near) in together or (near, value) in together or small_ids
+        reach = 1.5 * TOLERANCE if near in anchors else TOLERANCE / 2
+        if distinct or gap(value, near, colour) > reach:
+            near = value
+        settled[value] = near
+        if near not in anchors and len(anchors) < 512:
+            anchors.append(near)
+    return {frozenset(settled[value] for value in classes) for classes in compressed}
+
+
+def _nodata(records: Sequence[Record], values: tuple[Value, ...]) -> Value | None:
+    tags = Counter(record.header.nodata for record in records)
+    nodata = max(tags, key=tags.__getitem__, default=None)
+    if nodata is None or math.isnan(nodata):
+        return None
+    return next((value for value in values if math.isclose(value, nodata, rel_tol=1e-6)), None)
+
+
+def _is_binary(per_file: set[frozenset[Value]], colour: bool) -> bool:
+    if any(len(classes - {0}) > 1 for classes in per_file):
+        return False
+    inks = set().union(*per_file) - {0}
+    if len(inks) <= 1:
+        return min(inks, default=0) >= 0
+    return not colour and all(ink in ENCODINGS or 250 <= ink < 255 for ink in inks)
+
+
+def _binary(base: Scheme, records: Sequence[Record], values: tuple[Value, ...]) -> Scheme:
+    inks = [value for value in values if value > 0]
+    if base.colour:
+        return replace(base, values=(0, max(inks, default=0xFFFFFF)))
+    if len(inks) == 1:
+        guess = inks[0]
+    elif inks and is_id_like((0, *inks)):
+        guess = 1
+    else:
+        high = max((record.tally.high for record in records), default=0)
+        guess = 1 if 0 < high < 2 * TOLERANCE else full_scale(high, False)
+    draft = replace(base, values=(0, guess))
+    # An empty or 1-bit file fits any encoding, so it has no vote.
+    votes = Counter(
+        own_foreground(record, draft)
+        for record in records
+        if record.tally.high > 0 and record.header.bits > 1
+    )
+    usual = max(votes, key=lambda value: (votes[value], value == 255, value), default=guess)
+    return replace(base, values=(0, usual))
+
+
+def _ignore_value(values: tuple[Value, ...], records: Sequence[Record]) -> Value | None:
+    if not values:
+        return None
+    if values[0] < 0 and (len(values) == 1 or values[1] >= 0):
+        return values[0]
+    top = values[-1]
+    ids = is_id_like(values) or any(record.header.palette for record in records)
+    apart = len(values) > 1 and values[-2] < top - 4
+    return top if top in (255, 65535) and ids and apart else None
+
+
+def _is_instances(records: Sequence[Record], words: frozenset[str], ignore: Value | None) -> bool:
+    if words & _INSTANCE_WORDS:
+        return True
+    sizes, counted = [], 0
+    for record in records:
+        tally = record.tally
+        if tally.noise is None:
+            objects = tally.distinct - (tally.low == 0) - (ignore in tally.values)
+            last = tally.values[-2] if tally.high == ignore and objects else tally.high
+            sizes.append(objects)
+            counted += last == objects
+    if not sizes:
+        return False
+    wide = any(record.header.bits > 8 for record in records)
+    # Instances are numbered 1 to n, with another n in each file.
+    numbered = counted >= 0.9 * len(sizes) and len(set(sizes)) >= 3 and max(sizes) >= 8
+    varied = max(Counter(sizes).values()) <= len(sizes) / 2
+    return median(sizes) >= (24 if wide and varied else 48) or (numbered and varied)
+
+
+def _background(records: Sequence[Record], colour: bool) -> Value:
+    if not colour:
+        return 0
+    votes = Counter(in_terms_of((r.tally.commonest,), r, colour)[0] for r in records)
+    black = any(record.tally.low == 0 for record in records)
+    return 0 if black else max(sorted(votes), key=votes.__getitem__, default=0)

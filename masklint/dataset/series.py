@@ -1,0 +1,108 @@
+"""Dividing each folder's pictures into series: files named alike, which share a role."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from masklint.config.paths import join
+from masklint.dataset.storage import split_extension
+from masklint.dataset.words import (
+    ZEROED,
+    Role,
+    Words,
+    is_random,
+    role_of,
+    token_words,
+    tokens,
+    words,
+)
+
+_SUFFIX = re.compile(r"(.+?)(?:[\W_]+(\d*[^\W\d_][^\W_]*)|(?<=\d)([^\W\d_]+))")
+_PREFIX = re.compile(r"([^\W\d_]+)(?:[\W_]+|(?=\d))(.+)")
+_STRENGTH: dict[Role | None, int] = {"prediction": 5, "other": 4, "aside": 3, "mask": 2, "image": 1}
+
+
+@dataclass(eq=False, slots=True)
+class Series:
+    folder: str
+    extension: str
+    #: The words that set these files apart in their folder: ("mask",) for `*_mask.png`.
+    affix: Words
+    names: list[str] = field(default_factory=list)
+    stems: list[str] = field(default_factory=list)
+    #: The affix is no known word, but other files have the same names without it.
+    variant: bool = False
+    role: Role | None = None
+    reason: str = ""
+    #: The role was stated, by the user or by a name, rather than guessed from content.
+    named: bool = False
+    #: The content leaves no doubt of the role.
+    evident: bool = False
+    #: The config's name for the set, or "" for --masks and --images.
+    declared: str | None = None
+    #: The folder's path below the root, without the names that only state the role.
+    place: Words = ()
+    #: The index in that path of the first name that states the role.
+    role_depth: int | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        prefix = join(self.folder, "")
+        return [prefix + name for name in self.names]
+
+
+def divide(folder: str, names: list[str]) -> list[Series]:
+    stems, extensions = zip(*map(split_extension, names), strict=True)
+    patterns = "\0".join(stems).translate(ZEROED).split("\0")
+    role_affixes = {pattern: _role_affix(pattern) for pattern in set(patterns)}
+    variants = _variant_affixes(stems) if len(role_affixes) > 1 else {}
+    found: dict[tuple[Words, str], Series] = {}
+    for name, stem, extension, pattern in zip(names, stems, extensions, patterns, strict=True):
+        affix = role_affixes[pattern]
+        variant = variants.get(stem, ())
+        if variant and not set(variant) <= set(affix):
+            affix += variant
+        series = found.get((affix, extension))
+        if series is None:
+            series = found[affix, extension] = Series(
+                folder, extension, affix, variant=bool(variant)
+            )
+        series.names.append(name)
+        series.stems.append(stem)
+    return list(found.values())
+
+
+@lru_cache(1 << 12)
+def _role_affix(stem: str) -> Words:
+    """A leading role word, or everything from a later one on: `_gtFine_labelIds`."""
+    parts = [token_words(token) for token in tokens(stem)]
+    strengths = [_STRENGTH.get(role_of(part), 0) for part in parts]
+    if not any(strengths):
+        return ()
+    first = strengths.index(max(strengths))
+    chosen = parts[first:] if first else parts[:1]
+    return tuple(word for part in chosen for word in part if len(word) > 1 and word.isalpha())
+
+
+def _variant_affixes(stems: tuple[str, ...]) -> dict[str, Words]:
+    """Unknown affixes, in any language: `7_kontur` beside `7` or beside `7_foto`."""
+    found: dict[str, Words] = {}
+    distinct = set(stems)
+    for pattern, core_group in ((_SUFFIX, 1), (_PREFIX, 2)):
+        groups: dict[str, dict[str, str]] = defaultdict(dict)
+        for stem in distinct:
+            if stem not in found and (match := pattern.fullmatch(stem)):
+                affix = match[1] if core_group == 2 else match[2] or match[3]
+                groups[affix][stem] = match[core_group]
+        groups = {
+            affix: cores
+            for affix, cores in groups.items()
+            if len(cores) >= 0.1 * len(distinct) and not is_random(affix)
+        }
+        uses = Counter(core for cores in groups.values() for core in cores.values())
+        for affix, cores in groups.items():
+            shared = sum(core in distinct or uses[core] > 1 for core in cores.values())
+            if 2 * shared >= len(cores):
+                found.update(dict.fromkeys(cores, words(affix)))
+    return found

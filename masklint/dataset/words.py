@@ -1,0 +1,140 @@
+"""What the words in a file or folder name say about it."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+#: aside: outputs and doc folders, which hold masks only if nothing else does.
+Role = Literal["mask", "image", "prediction", "other", "aside"]
+Words = tuple[str, ...]
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(form for word in text.split() for form in (word, f"{word}s"))
+
+
+SURE_MASK_WORDS = _vocabulary(
+    "mask msk label lbl labelmap gt groundtruth annotation annot anno ann trimap segmap"
+)
+_MASK_WORDS = SURE_MASK_WORDS | _vocabulary(
+    "seg segm segmentation truth manual target alpha matte semantic instance roi "
+    "annotator rater expert observer"
+)
+_IMAGE_WORDS = _vocabulary(
+    "image img imagery imaging photo picture pic frame input scan volume raw original"
+)
+#: Strongest first.
+_ROLES: dict[Role, frozenset[str]] = {
+    "prediction": _vocabulary(
+        "pred predict predicted prediction infer inferred inference prob probability logit"
+    ),
+    "other": _vocabulary(
+        "vis viz visual visualization visualisation visualized overlay preview thumb thumbnail "
+        "cutout superpixel screenshot heatmap depth disparity"
+    ),
+    "aside": _vocabulary("output result doc figure plot run backup"),
+    "mask": _MASK_WORDS,
+    "image": _IMAGE_WORDS,
+}
+ROLE_WORDS = frozenset().union(*_ROLES.values())
+COLOUR_WORDS = _vocabulary("color colour colored coloured colormap rgb")
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(("val", "valid", "validation"), "val")
+_SHORT_SPLITS = {"tr": "train", "ts": "test"}  # only straight after a role word: imagesTr
+_FILLERS = ROLE_WORDS | {*_SPLITS, "ground", "jpg", "jpeg", "png", "tif", "tiff", "bmp"}
+_SPLIT_FILLERS = _vocabulary("stage set data dataset mini split fold extra")
+_CASE_WORDS = _vocabulary("case patient subject sub seq sequence video scene fold part batch tile")
+_CLASS_WORDS = _vocabulary(
+    "normal abnormal healthy benign malignant positive negative free defect defective"
+)
+_COMPOUND = re.compile(
+    r"(.{3,}?)((?:mask|label|annot|annotation|image|img)s?)"
+    r"|((?:mask|label|image)s?)(train|test|val|tr|ts)"
+)
+_TOKEN = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_RANDOM = re.compile(r"(?:\d+\D+){2}\d|\D+\d+\D+\d|(?=.*\d)[0-9a-f]{8,}$")
+_NUMBER = re.compile(r"\d+")
+ZEROED = str.maketrans("123456789", "000000000")
+
+
+def tokens(name: str) -> list[str]:
+    return _TOKEN.findall(name if name.isascii() else unicodedata.normalize("NFC", name))
+
+
+@lru_cache(1 << 16)
+def token_words(token: str) -> Words:
+    """Split at changes of case and at digits. Hashes stay whole: they spell "gt" by chance."""
+    if token.isdigit() or is_random(token):
+        return (token.lower(),)
+    found: list[str] = []
+    for word in map(str.lower, _WORD.findall(token)):
+        compound = word not in ROLE_WORDS and _COMPOUND.fullmatch(word)
+        found += filter(None, compound.groups()) if compound else [word]
+    return tuple(found)
+
+
+def is_random(token: str) -> bool:
+    return len(token) >= 8 and not token.isdigit() and bool(_RANDOM.match(token))
+
+
+@lru_cache(1 << 12)
+def words(name: str) -> Words:
+    return tuple(word for token in tokens(name) for word in token_words(token))
+
+
+def role_of(found: Words) -> Role | None:
+    if ROLE_WORDS.isdisjoint(found):
+        return None
+    return next(role for role, known in _ROLES.items() if not known.isdisjoint(found))
+
+
+def role_word(found: Words) -> str:
+    known = _ROLES[role_of(found) or "mask"]
+    return next((word for word in found if word in known), "")
+
+
+def split_of(found: Words) -> str | None:
+    """train, val or test, if the words name exactly one of them."""
+    splits = {_SPLITS[word] for word in found if word in _SPLITS}
+    if len(found) > 1 and found[-2] in ROLE_WORDS and found[-1] in _SHORT_SPLITS:
+        splits.add(_SHORT_SPLITS[found[-1]])
+    return splits.pop() if len(splits) == 1 else None
+
+
+def without_splits(found: Words) -> Words:
+    return tuple(word for word in found if word not in _SPLITS and word not in _SHORT_SPLITS)
+
+
+def bare(found: Words) -> Words:
+    """The words that tell one sample from another."""
+    return tuple(word for word in found if word not in _FILLERS)
+
+
+def is_split_name(name: str) -> bool:
+    """Whether a folder's name says little else than which split it holds."""
+    rest = bare(without_splits(words(name)))
+    return bool(split_of(words(name))) and all(
+        word in _SPLIT_FILLERS or word.isdigit() or len(word) == 1 for word in rest
+    )
+
+
+def is_case_name(name: str) -> bool:
+    """Whether a folder's name is an id: 0042, patient_07, or a hash."""
+    found = words(name)
+    ids = [word.isdigit() or is_random(word) for word in found]
+    return any(ids) and all(
+        is_id or word in _CASE_WORDS or len(word) == 1
+        for is_id, word in zip(ids, found, strict=True)
+    )
+
+
+def is_class_name(name: str) -> bool:
+    found = words(name)
+    return len(found) <= 2 and not split_of(found) and not _CLASS_WORDS.isdisjoint(found)
+
+
+def template(name: str) -> str:
+    """A name with its numbers blanked, so that names of one pattern are equal."""
+    return _NUMBER.sub("#", name)

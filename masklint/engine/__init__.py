@@ -1,0 +1,1 @@
+"""The run: measuring files on workers, caching records and applying rules."""

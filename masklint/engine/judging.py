@@ -1,0 +1,62 @@
+"""Applying the rules to measured sets. One cause gives one finding."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from masklint.config.paths import compile_globs
+from masklint.config.settings import Settings
+from masklint.engine.registry import crashed
+from masklint.errors import MasklintError
+from masklint.findings import Finding
+from masklint.imaging.cleaning import Recipe, rewrite_refusal
+from masklint.rules import MaskSet, Problem, Rule
+
+
+def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) -> list[Finding]:
+    """The findings in a fixed order, with absolute paths."""
+    found: dict[str, dict[str, tuple[MaskSet, Problem]]] = defaultdict(dict)
+    for rule in rules:
+        try:
+            for masks, problem in rule.check_dataset(sets):
+                found[rule.name].setdefault(problem.path, (masks, problem))  # sets share images
+        except MasklintError:
+            raise
+        except Exception as error:
+            raise crashed(rule, error) from error
+
+    ignores = [
+        (compile_globs([glob]).match, names) for glob, names in settings.per_path_ignores.items()
+    ]
+    findings = []
+    for rule in rules:
+        causes = [
+            found[name] for name in (*rule.superseded_by, "unreadable-file") if name != rule.name
+        ]
+        ignored = [match for match, names in ignores if rule.name in names or "all" in names]
+        for path, (masks, problem) in found[rule.name].items():
+            if not any(path in cause for cause in causes) and not any(m(path) for m in ignored):
+                findings.append(_finding(rule, problem, masks, settings))
+    findings.sort(key=lambda finding: (finding.path, finding.rule))
+    return findings
+
+
+def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -> Finding:
+    fixable, details = False, problem.details
+    if rule.remedy == "clean" and (sample := masks.by_path.get(problem.path)):
+        reason = rewrite_refusal(sample.record, Recipe(masks.scheme, settings.threshold))
+        fixable = not reason and masks.layout.trusted
+        if reason:
+            details = {**details, "not_fixable": reason}
+    elif rule.remedy == "clean" and problem.path == masks.layout.folder:
+        fixable = masks.layout.trusted and "not_fixable" not in details
+    return Finding(
+        rule.name,
+        settings.levels.get(rule.name) or problem.severity or rule.severity,
+        problem.path,
+        problem.message,
+        fixable,
+        details,
+        masks.name,
+        problem.related,
+        problem.weight,
+    )

@@ -1,0 +1,104 @@
+"""One run: its storage, its workers and its rules, from paths to findings."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from masklint.config.paths import is_url
+from masklint.config.settings import Settings
+from masklint.dataset.storage import Storage
+from masklint.engine.baseline import without_accepted
+from masklint.engine.judging import judge
+from masklint.engine.measuring import Measurer
+from masklint.engine.survey import Survey, find_datasets, measure_sets
+from masklint.engine.workers import Progress, Workers
+from masklint.findings import Finding
+from masklint.rules import MaskSet, Rule
+
+
+@dataclass
+class Audit:
+    """What a check knows. Paths are absolute."""
+
+    settings: Settings
+    survey: Survey
+    rules: dict[str, Rule]
+    findings: list[Finding]
+    #: How many findings a baseline hides.
+    accepted: int = 0
+
+    @property
+    def sets(self) -> list[MaskSet]:
+        return self.survey.sets
+
+    def shown_findings(self) -> list[Finding]:
+        """The findings, with their paths as the user should see them."""
+        show = self.survey.show
+        return [
+            Finding(f.rule, f.severity, show(f.path), f.message, f.fixable, f.details, f.set_name)
+            for f in self.findings
+        ]
+
+    @property
+    def failed(self) -> bool:
+        return any(self.settings.strict or f.severity == "error" for f in self.findings)
+
+
+@dataclass
+class Run:
+    targets: Sequence[str]
+    settings: Settings
+    storage: Storage
+    workers: Workers
+    rules: Sequence[Rule]
+
+    def __post_init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        """Look at the files afresh, because they have been changed."""
+        self.measurer = Measurer(self.storage, self.settings, self.rules, self.workers)
+
+    def discover(self) -> Survey:
+        return find_datasets(self.targets, self.settings, self.measurer)
+
+    def survey(self, images: bool = True) -> Survey:
+        survey = self.discover()
+        measure_sets(survey, self.settings, self.measurer, self.rules, images)
+        return survey
+
+    def audit(self) -> Audit:
+        survey = self.survey()
+        sets = {masks.name: masks for masks in survey.sets}
+        findings = judge(survey.sets, self.rules, self.settings)
+        findings = [f for f in findings if survey.scope.touches(f, sets[f.set_name])]
+        new = findings
+        if self.settings.baseline and findings:
+            new = without_accepted(findings, survey.sets, self.measurer)
+        rules = {rule.name: rule for rule in self.rules}
+        return Audit(self.settings, survey, rules, new, len(findings) - len(new))
+
+
+@contextmanager
+def start_run(
+    targets: Sequence[str],
+    settings: Settings,
+    rules: Sequence[Rule],
+    executor: Executor | None = None,
+    processes: bool = False,
+    progress: Progress | None = None,
+) -> Iterator[Run]:
+    with ExitStack() as stack:
+        storage = Storage()
+        if any(is_url(target) or ".zip" in target.lower() for target in targets):
+            from masklint.dataset.remote import storage_for
+
+            storage = storage_for(targets)
+        if settings.scheduler and executor is None:
+            from masklint.engine.cluster import dask_executor
+
+            executor = stack.enter_context(dask_executor(settings.scheduler))
+        workers = Workers(settings.jobs, executor, processes, storage.is_slow, progress)
+        stack.enter_context(workers)
+        yield Run(targets, settings, storage, workers, rules)

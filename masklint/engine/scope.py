@@ -1,0 +1,47 @@
+"""The part of a dataset that the user asked about. The rest is measured only for context."""
+
+from collections.abc import Iterable
+
+from masklint.config.paths import ancestors, parent
+from masklint.dataset.layout import SetLayout
+from masklint.findings import Finding
+from masklint.rules import MaskSet
+
+
+class Scope:
+    def __init__(self, paths: Iterable[str]) -> None:
+        """`paths` are files and folders."""
+        self._paths = set(paths)
+        self._folders: dict[str, bool] = {}
+
+    def holds(self, path: str) -> bool:
+        if path in self._paths:
+            return True
+        folder = parent(path)
+        if folder not in self._folders:
+            self._folders[folder] = not self._paths.isdisjoint(ancestors(folder))
+        return self._folders[folder]
+
+    def masks(self, layout: SetLayout) -> list[str]:
+        """The masks that are in scope themselves, or through their images."""
+        if self.holds(layout.folder):
+            return list(layout.pairs)
+        holds = self.holds
+        return [m for m, images in layout.pairs.items() if holds(m) or any(map(holds, images))]
+
+    def concerns(self, layout: SetLayout) -> bool:
+        others = [
+            *layout.unlabelled,
+            *layout.spare_images,
+            *(dead[0] for dead in layout.dead_entries),
+        ]
+        return bool(self.masks(layout)) or any(map(self.holds, others))
+
+    def touches(self, finding: Finding, masks: MaskSet) -> bool:
+        path = finding.path
+        if self.holds(path) or any(map(self.holds, finding.related)):
+            return True
+        if path == masks.layout.folder:
+            return True
+        partners = masks.layout.pairs.get(path) or masks.masks_of.get(path, ())
+        return any(map(self.holds, partners))

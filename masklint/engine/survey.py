@@ -1,0 +1,140 @@
+"""From paths to measured sets: list, pair, measure, infer the scheme."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from masklint.config.classes import ClassTable, parse_classes, read_table
+from masklint.config.paths import Display
+from masklint.config.profiles import load_profile
+from masklint.config.settings import SetSettings, Settings
+from masklint.dataset.declaration import settle_scheme
+from masklint.dataset.foreign import explain_no_masks, foreign_notes
+from masklint.dataset.layout import Layout, SetLayout
+from masklint.dataset.locating import Locator
+from masklint.engine.measuring import Measurer
+from masklint.engine.scope import Scope
+from masklint.errors import MasklintError, NoMasksError, unknown_name
+from masklint.rules import ImageFile, MaskSet, Rule, Sample
+
+_MAX_MASKS_TO_ALIGN = 4
+
+
+@dataclass
+class Survey:
+    layouts: list[Layout]
+    scope: Scope
+    #: The sets that the scope touches, whole.
+    sets: list[MaskSet] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    show: Display = field(default_factory=Display)
+
+
+def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer) -> Survey:
+    """Discovery alone. The survey has no sets yet."""
+    show = Display()
+    for target in targets:
+        if not measurer.storage.exists(target):
+            raise MasklintError(f"{show(target)} does not exist. Check the path.")
+    if settings.staged or settings.since:
+        from masklint.engine.changes import survey_changes
+
+        layouts, scope = survey_changes(targets, settings, measurer)
+    else:
+        layouts = Locator(measurer.storage, settings, measurer.masks).locate(targets)
+        scope = Scope(targets)
+        if not any(scope.concerns(found) for layout in layouts for found in layout.sets):
+            raise NoMasksError(explain_no_masks(targets, layouts, settings, measurer.storage))
+    for layout in layouts if len(layouts) > 1 else ():
+        for found in layout.sets:
+            found.name = f"{show(layout.root)}/{found.name}"
+    names = {found.name for layout in layouts for found in layout.sets}
+    for name, own in settings.sets.items():
+        whole = any(layout.root == settings.root for layout in layouts)
+        if whole and names and not own.masks and not settings.masks and name not in names:
+            raise unknown_name("set in the config", name, names)
+    survey = Survey(layouts, scope, show=show)
+    for layout in layouts:
+        notes = layout.notes | foreign_notes(layout)
+        survey.notes += [
+            f"{show(at)}: {note}" for at, note in sorted(notes.items()) if scope.holds(at)
+        ]
+    return survey
+
+
+def measure_sets(
+    survey: Survey, settings: Settings, measurer: Measurer, rules: Sequence[Rule], images: bool
+) -> None:
+    """Fill in the survey's sets. Without `images`, no image is opened."""
+    chosen = [
+        (layout, found)
+        for layout in survey.layouts
+        for found in layout.sets
+        if survey.scope.concerns(found)
+    ]
+    records = measurer.masks([path for _, found in chosen for path in found.pairs])
+    own_images = [
+        [*found.images, *found.unlabelled, *found.spare_images] if images else []
+        for _, found in chosen
+    ]
+    files = measurer.headers(dict.fromkeys(path for paths in own_images for path in paths))
+    if any(rule.compares_images for rule in rules):
+        _hash_likely_copies(files, measurer)
+    profile = load_profile(settings.profile) if settings.profile else None
+
+    for (layout, found), paths in zip(chosen, own_images, strict=True):
+        samples = [Sample(p, records[p], own) for p, own in found.pairs.items() if p in records]
+        declared = settings.for_set(found.name)
+        table = _class_table(found, declared, measurer, survey)
+        scheme = settle_scheme([sample.record for sample in samples], found.words, declared, table)
+        own = {path: files[path] for path in paths if path in files}
+        masks = MaskSet(found, scheme, samples, own, {}, survey.show, profile)
+        if found is layout.sets[0]:
+            for folder, cause in layout.listing.failures.items():
+                masks.unreadable[folder] = (
+                    f"the folder cannot be listed ({cause}). Make it readable"
+                )
+        survey.sets.append(masks)
+    if settings.deep and images:
+        _look_deeper(survey.sets, files, measurer)
+    for masks, paths in zip(survey.sets, own_images, strict=True):
+        for path in (*masks.layout.pairs, *paths) if measurer.failures else ():
+            if path in measurer.failures:
+                masks.unreadable[path] = measurer.failures[path]
+
+
+def _class_table(
+    found: SetLayout, declared: SetSettings, measurer: Measurer, survey: Survey
+) -> ClassTable | None:
+    if declared.classes:
+        return parse_classes(declared.classes, measurer.storage.open)
+    try:
+        return read_table(found.class_table, measurer.storage.open) if found.class_table else None
+    except MasklintError as error:  # nobody asked for it, so it must not stop the run
+        if (note := str(error)) not in survey.notes:
+            survey.notes.append(note)
+        return None
+
+
+def _hash_likely_copies(files: dict[str, ImageFile], measurer: Measurer) -> None:
+    keys = [(file.size, file.glimpse) for file in files.values()]
+    alike = Counter(keys)
+    if len(alike) < len(keys):
+        suspects = [path for path, key in zip(files, keys, strict=True) if alike[key] > 1]
+        for path, digest in measurer.digests(suspects).items():
+            files[path].digest = digest
+
+
+def _look_deeper(sets: Sequence[MaskSet], files: dict[str, ImageFile], measurer: Measurer) -> None:
+    samples: dict[str, list[Sample]] = {path: [] for path in files}
+    for masks in sets if measurer.jobs.pair_rules else ():
+        for sample in masks.samples:
+            image = sample.images[0] if sample.images else ""
+            # One object of many says too little about the pose of the whole.
+            if image in files and len(masks.masks_of[image]) <= _MAX_MASKS_TO_ALIGN:
+                samples[image].append(sample)
+    items = [(image, *(sample.path for sample in own)) for image, own in samples.items()]
+    for image, record in measurer.deep(items).items():
+        files[image].measures = record.image
+        for sample, measures in zip(samples[image], record.pairs, strict=True):
+            sample.pair_measures = measures

@@ -1,0 +1,190 @@
+"""What a worker does for one image: every count that the scores need, from one joint histogram."""
+
+import io
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from masklint.engine.jobs import Jobs, explain_failure
+from masklint.errors import RefusedError, UnreadableError
+from masklint.evaluation.metrics import auc
+from masklint.evaluation.predictions import Scale
+from masklint.evaluation.readings import READINGS, as_loaded
+from masklint.fixing.store import Entry, digest, read_original
+from masklint.imaging.cleaning import Recipe, clean
+from masklint.imaging.mask import Mask, Record
+from masklint.imaging.neighbours import resize_nearest
+from masklint.imaging.raster import Array, Value
+from masklint.imaging.reading import read_raster
+from masklint.imaging.runs import strips
+from masklint.wording import size
+
+
+class StoredMask(NamedTuple):
+    path: str
+    record: Record
+    #: The archive and entry of its original, and the digest that it was given, if it was fixed.
+    kept: tuple[str, Entry, str] | None = None
+
+
+class Task(NamedTuple):
+    #: Several masks of one image are merged.
+    masks: tuple[StoredMask, ...]
+    prediction: str | None
+
+
+class Counted(NamedTuple):
+    #: (rows, classes, 4) counts. The rows are the readings, then the fixed mask.
+    counts: Array
+    #: One per row. NaN where it is undefined.
+    auc: Array | None = None
+    #: The prediction's lowest and highest value, and whether it has more than two.
+    extent: tuple[float, float, bool] = (0, 0, False)
+    from_original: bool = False
+
+
+@dataclass(frozen=True)
+class Counter:
+    jobs: Jobs
+    recipe: Recipe
+    scale: Scale
+    #: For a set of classes: the class, by position, that each predicted value means.
+    predicted_classes: dict[Value, int] | None = None
+
+    def __call__(self, task: Task) -> Counted | str:
+        """Text instead says why the image cannot be scored."""
+        path = task.masks[0].path
+        try:
+            planes = [self._before_and_after(stored) for stored in task.masks]
+            before, after, kept = planes[0]
+            for other_before, other_after, _ in planes[1:]:
+                if other_after.shape != after.shape:
+                    raise RefusedError("the masks of its image differ in size")
+                before, after = np.maximum(before, other_before), np.maximum(after, other_after)
+            prediction = None
+            if task.prediction:
+                path = task.prediction
+                prediction = self.jobs.read_mask(path)
+                _refuse_unusable(prediction, after)
+            count = self._count_binary if self.predicted_classes is None else self._count_classes
+            return count(before, after, prediction)._replace(from_original=kept)
+        except RefusedError as error:
+            return str(error)
+        except (OSError, MemoryError, UnreadableError) as error:
+            return explain_failure(path, error)
+
+    def _before_and_after(self, stored: StoredMask) -> tuple[Array, Array, bool]:
+        with self.jobs.storage.open(stored.path) as file:
+            data = file.read()
+        mask = Mask(read_raster(io.BytesIO(data), self.jobs.max_pixels))
+        after = clean(mask, stored.record, self.recipe)
+        original = None
+        if stored.kept and stored.kept[2] == digest(data):
+            original = read_original(*stored.kept[:2])
+        if original:
+            mask = Mask(read_raster(io.BytesIO(original), self.jobs.max_pixels))
+        if self.predicted_classes is None:
+            before = as_loaded(mask)
+        else:
+            grey_among_colours = self.recipe.scheme.colour and mask.layout != "colour"
+            before = mask.plane * np.uint32(0x010101) if grey_among_colours else mask.plane
+        if before.shape != after.shape:
+            before = resize_nearest(before, after.shape)
+        return before, after, bool(original)
+
+    def _count_binary(self, before: Array, after: Array, prediction: Mask | None) -> Counted:
+        (stored, fixed, predicted), pixels = joint_runs(
+            before, after, after if prediction is None else prediction.plane
+        )
+        rows = [reading.apply(stored) for reading in READINGS.values()] + [fixed != 0]
+        if prediction is None:
+            predicted, cut = predicted != 0, 0.5
+        else:
+            predicted = self.scale.strength(predicted, prediction.layout == "colour")
+            cut = self.scale.cut
+        if predicted.dtype == np.uint8:
+            levels, level = np.arange(256), predicted
+        else:
+            levels, level = np.unique(predicted, return_inverse=True)
+        # Runs fall into a few groups by which rows call them foreground.
+        code = sum(row.view(np.uint8) << shift for shift, row in enumerate(rows))
+        codes = np.bincount(code).nonzero()[0]
+        group = np.zeros(128, np.intp)
+        group[codes] = np.arange(len(codes)) * len(levels)
+        joint = np.bincount(group[code] + level, pixels, len(codes) * len(levels))
+        joint = joint.reshape(len(codes), len(levels))
+        positives = (codes >> np.arange(len(rows))[:, None] & 1) @ joint
+        everything = joint.sum(axis=0)
+        negatives, first = everything - positives, levels.searchsorted(cut, "right")
+        sides = (
+            positives[:, first:],
+            negatives[:, first:],
+            positives[:, :first],
+            negatives[:, :first],
+        )
+        counts = np.array([side.sum(axis=1) for side in sides], np.int64).T[:, None]
+        seen = levels[everything > 0]
+        extent = (float(seen[0]), float(seen[-1]), len(seen) > 2)
+        return Counted(counts, auc(positives, negatives), extent)
+
+    def _count_classes(self, before: Array, after: Array, prediction: Mask | None) -> Counted:
+        scheme = self.recipe.scheme
+        own = {value: position for position, value in enumerate(scheme.values)}
+        classes = len(own)
+        (stored, fixed, predicted), pixels = joint_runs(
+            before, after, after if prediction is None else prediction.plane
+        )
+        if prediction and scheme.colour and prediction.layout == "equal":
+            predicted = predicted * np.uint32(0x010101)
+        guess = _positions(predicted, (prediction and self.predicted_classes) or own, classes)
+        counts = []
+        for values in (stored, fixed):
+            truth = _positions(values, own, classes)
+            weights = pixels if scheme.ignore is None else pixels * (values != scheme.ignore)
+            true, guessed, hits = (
+                np.bincount(index, weight, classes + 1)[:classes]
+                for index, weight in (
+                    (truth, weights),
+                    (guess, weights),
+                    (truth, weights * (truth == guess)),
+                )
+            )
+            counts.append(
+                [hits, guessed - hits, true - hits, weights.sum() - true - guessed + hits]
+            )
+        return Counted(np.array(counts, np.int64).swapaxes(1, 2))
+
+
+def _refuse_unusable(prediction: Mask, truth: Array) -> None:
+    if prediction.plane.shape != truth.shape:
+        raise RefusedError(
+            f"the prediction is {size(prediction.plane.shape)} and the mask is {size(truth.shape)}"
+        )
+    if prediction.non_finite:
+        raise RefusedError("the prediction holds NaN or infinity")
+
+
+def _positions(values: Array, known: dict[Value, int], unknown: int) -> Array:
+    keys = np.array(sorted(known))
+    at = keys.searchsorted(values).clip(max=len(keys) - 1)
+    return np.where(
+        keys[at] == values, np.array([known[key] for key in sorted(known)])[at], unknown
+    )
+
+
+def joint_runs(*planes: Array) -> tuple[list[Array], Array]:
+    """Each plane's value in the stretches over which none changes, and their lengths."""
+    values: list[list[Array]] = [[] for _ in planes]
+    lengths = []
+    for parts in zip(*map(strips, planes), strict=True):
+        flats = [part.reshape(-1) for part in parts]
+        changes = np.zeros(flats[0].size + 1, bool)
+        changes[[0, -1]] = True
+        for flat in flats:
+            changes[1:-1] |= flat[1:] != flat[:-1]
+        bounds = changes.nonzero()[0]
+        lengths.append(np.diff(bounds))
+        for own, flat in zip(values, flats, strict=True):
+            own.append(flat[bounds[:-1]])
+    return [np.concatenate(own) for own in values], np.concatenate(lengths)

@@ -1,0 +1,151 @@
+"""Finding a model's predictions, and deciding what in them is foreground."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec import Struct
+
+from masklint.config.paths import compile_globs, fixed_part, is_within, name_of, parent
+from masklint.dataset.layout import SetLayout
+from masklint.dataset.pairing import Candidates, split_name
+from masklint.dataset.series import Series, divide
+from masklint.dataset.storage import Storage
+from masklint.dataset.words import role_of, split_of, words
+from masklint.errors import MasklintError
+from masklint.imaging.channels import components
+from masklint.imaging.mask import Mask
+from masklint.imaging.noise import full_scale
+from masklint.imaging.raster import Array
+
+
+def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) -> list[Series]:
+    """The pictures in a folder or matching a glob, without the dataset's own files."""
+    folder = fixed_part(pattern)
+    folder = folder if storage.is_folder(folder) else parent(folder)
+    match = compile_globs([pattern]).match
+    images = {image for found in sets for image in (*found.images, *found.unlabelled)}
+    masks = {mask for found in sets for mask in found.pairs}
+    listed = [path for path in storage.walk([folder]).paths() if match(path) and path not in images]
+    by_folder: dict[str, list[str]] = defaultdict(list)
+    for path in [path for path in listed if path not in masks] or listed:
+        by_folder[parent(path)].append(name_of(path))
+    found = [series for at, names in by_folder.items() for series in divide(at, names)]
+    if not found:
+        raise MasklintError(f"No predictions found in {pattern}. Check --predictions.")
+    return [series for series in found if role_of(series.affix) == "prediction"] or found
+
+
+@dataclass
+class Matches:
+    #: Each prediction, with the masks of its image.
+    pairs: dict[str, list[str]] = field(default_factory=dict)
+    #: Predictions that cannot be used, and why.
+    doubtful: dict[str, str] = field(default_factory=dict)
+
+
+def match_predictions(layout: SetLayout, predictions: Sequence[Series]) -> Matches:
+    """By name, as masks are matched with images. Never by position."""
+    claims: dict[str, list[str]] = defaultdict(list)
+    matches = Matches()
+    by_name: dict[str, list[Series]] = defaultdict(list)
+    for series in predictions:
+        by_name[name_of(series.folder)].append(series)
+    splits = {series: _split_in(series.folder, layout.root) for series in predictions}
+    pools: dict[object, Candidates] = {}
+    for series in layout.series:
+        name, split = name_of(series.folder), split_name(series)
+        key = (name if name in by_name else "", split)
+        if key not in pools:
+            own = by_name.get(name, predictions)
+            pools[key] = Candidates([p for p in own if not split or splits[p] in (split, None)])
+        for mask, found in zip(series.paths, _find(pools[key], series, layout), strict=True):
+            for path in found:
+                if len(found) == 1:
+                    claims[path].append(mask)
+                else:
+                    matches.doubtful[path] = (
+                        f"one of {len(found)} for {name_of(mask)}; pass a glob that picks one"
+                    )
+    for path, masks in sorted(claims.items()):
+        if len({layout.pairs[mask] or mask for mask in masks}) == 1:
+            matches.pairs[path] = masks
+        else:
+            matches.doubtful[path] = "its name fits masks in several folders; name one as PATH"
+    return matches
+
+
+def _split_in(folder: str, root: str) -> str | None:
+    names = folder[len(root) :].split("/") if is_within(folder, root) else [name_of(folder)]
+    return next(filter(None, (split_of(words(name)) for name in reversed(names))), None)
+
+
+def _find(candidates: Candidates, masks: Series, layout: SetLayout) -> list[tuple[str, ...]]:
+    if pairing := candidates.pair(masks):
+        return pairing.images
+    # Many tools name a prediction after the image.
+    images = [layout.pairs.get(path) or (path,) for path in masks.paths]
+    stems = [name_of(own[0]).partition(".")[0] for own in images]
+    pairing = candidates.pair(Series(masks.folder, masks.extension, (), masks.names, stems))
+    return pairing.images if pairing else [()] * len(stems)
+
+
+class Scale(Struct, frozen=True):
+    """How to read a folder of predictions for a binary set."""
+
+    #: The value of certain foreground. For a colour, that is packed.
+    top: float
+    colour: bool = False
+    logits: bool = False
+    #: What the user gave: a share of the range if below 1, else a stored value.
+    given: float | None = None
+
+    @property
+    def range(self) -> float:
+        return float(components(np.array(int(self.top)), True).max()) if self.colour else self.top
+
+    @property
+    def cut(self) -> float:
+        if self.logits:
+            return self.given or 0
+        if self.given is None:
+            return self.range / 2
+        return self.given * self.range if self.given < 1 else self.given
+
+    def strength(self, values: Array, colour: bool) -> Array:
+        if not colour:
+            return values
+        ink = components(np.array(int(self.top) if self.colour else 0xFFFFFF), True)
+        return np.rint(components(values, True) @ ink * (self.range / float(ink @ ink)))
+
+    def describe(self) -> str:
+        if self.logits:
+            return f"logits; foreground is above {self.cut:g}"
+        span = f"black to #{int(self.top):06x}" if self.colour else f"0 to {self.top:g}"
+        return f"{span}; foreground is above {self.cut:g}"
+
+
+def guess_scale(sample: Sequence[Mask], given: float | None) -> Scale:
+    """From a sample. `widen` corrects it if the other files prove it too narrow."""
+    inks: Counter[int] = Counter()
+    for mask in sample:
+        if mask.layout == "colour":
+            colours, pixels = np.array(mask.tally.values), np.array(mask.tally.counts)
+            levels = components(colours, True).max(axis=1)
+            bright = levels >= 0.8 * levels.max()
+            inks.update(dict(zip(colours[bright].tolist(), pixels[bright].tolist(), strict=True)))
+    if inks and max(inks) > 0:
+        return Scale(inks.most_common(1)[0][0], colour=True, given=given)
+    values = {value for mask in sample for value in mask.tally.values} - {0}
+    scale = Scale(values.pop() if len(values) == 1 and min(values) > 1 else 1, given=given)
+    lows, highs = [mask.tally.low for mask in sample], [mask.tally.high for mask in sample]
+    return widen(scale, min(lows, default=0), max(highs, default=0))
+
+
+def widen(scale: Scale, low: float, high: float) -> Scale:
+    if scale.colour or scale.logits:
+        return scale
+    if low < -0.5:
+        return Scale(1, logits=True, given=scale.given)
+    return scale if high <= scale.top * 1.01 else Scale(full_scale(high, True), given=scale.given)

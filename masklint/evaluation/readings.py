@@ -1,0 +1,52 @@
+"""The ways in which training code turns a stored mask into foreground."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from masklint.evaluation.metrics import dice
+from masklint.imaging.channels import grey
+from masklint.imaging.mask import Mask
+from masklint.imaging.raster import Array
+
+
+class Reading(NamedTuple):
+    code: str
+    apply: Callable[[Array], Array]
+
+
+READINGS = {
+    "nonzero": Reading("m > 0", lambda m: m > 0),
+    "max": Reading("m == m.max()", lambda m: m == m.max()),
+    # On an empty mask the code divides by zero, and NaN is not above anything.
+    "half-max": Reading("m / m.max() > 0.5", lambda m: (m > m.max() / 2) & (m.max() > 0)),
+    "above-127": Reading("m > 127", lambda m: m > 127),
+    "one": Reading("m == 1", lambda m: m == 1),
+    "to-tensor": Reading("(m / 255).astype(int)", lambda m: (m / 255).astype(int) != 0),
+}
+
+
+def as_loaded(mask: Mask) -> Array:
+    """The `m` of the readings: the stored values, or their grey if there are channels."""
+    if mask.layout in ("single", "equal"):
+        return mask.plane
+    return np.ascontiguousarray(grey(mask.raster.pixels))
+
+
+def losing_readings(foreground: int) -> list[str]:
+    """The readings that find no foreground in a clean mask of this encoding."""
+    clean = np.array([0, foreground])
+    return [name for name, reading in READINGS.items() if not reading.apply(clean)[1]]
+
+
+def damage(mask: Mask, fixed: Array) -> dict[str, float]:
+    """The Dice of a fixed mask against the stored one, under the two commonest readings."""
+    stored, truth = as_loaded(mask), fixed != 0
+    area = np.count_nonzero(truth)
+    scores = {}
+    for name in ("nonzero", "max"):
+        read = READINGS[name].apply(stored)
+        both = np.count_nonzero(read & truth)
+        scores[name] = dice(both, np.count_nonzero(read) - both, area - both)
+    return scores

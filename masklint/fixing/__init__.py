@@ -1,0 +1,1 @@
+"""Rewriting masks, and taking it back."""

@@ -1,0 +1,128 @@
+"""Where rewritten files go: in place, into a new tree, or nowhere."""
+
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from typing import Protocol
+
+from masklint.config.paths import common_folder, is_within, join, parent, relative
+from masklint.dataset.storage import Listing
+from masklint.errors import MasklintError
+from masklint.fixing.plan import SetPlan
+from masklint.fixing.store import Choice, Store
+from masklint.fixing.transaction import Transaction
+
+
+class Destination(Protocol):
+    def add(self, path: str, new_path: str, original: bytes, data: bytes) -> None: ...
+
+    def commit(self) -> list[str]:
+        """Returns the paths that had to be left alone after all."""
+
+
+class Nowhere:
+    def add(self, path: str, new_path: str, original: bytes, data: bytes) -> None:
+        pass
+
+    def commit(self) -> list[str]:
+        return []
+
+
+class InPlace:
+    """One transaction per dataset root. Every original is durable before any file is replaced."""
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        plans: Sequence[SetPlan],
+        roots: Iterable[str],
+        backup_dir: str | None,
+        time: int,
+    ) -> None:
+        self._plans = plans
+        self._stores: dict[str, Store] = {}
+        self._transactions: dict[str, Transaction] = {}
+        for root in roots:
+            store = Store(backup_dir, chosen=True) if backup_dir else Store(self._holder(root))
+            if all(store.folder != other.folder for other in self._stores.values()):
+                stack.enter_context(store.locked())
+            self._stores[root] = store
+            self._transactions[root] = stack.enter_context(Transaction(store, root, time))
+
+    @property
+    def stores(self) -> list[Store]:
+        return list(self._stores.values())
+
+    def _holder(self, root: str) -> str:
+        """Loaders that list a folder of masks or images choke on any other entry in it."""
+        layouts = [plan.masks.layout for plan in self._plans]
+        crowded = any(parent(path) == root for own in layouts for path in (*own.pairs, *own.images))
+        return parent(root) if crowded else root
+
+    def _root_of(self, path: str) -> str:
+        return next(root for root in self._stores if is_within(path, root))
+
+    def add(self, path: str, new_path: str, original: bytes, data: bytes) -> None:
+        self._transactions[self._root_of(path)].add(path, new_path, original, data)
+
+    def commit(self) -> list[str]:
+        for transaction in self._transactions.values():
+            transaction.secure()
+        for plan in self._plans:
+            store = self._stores[self._root_of(plan.masks.layout.folder)]
+            key = relative(plan.masks.layout.folder, parent(store.folder))
+            if plan.choice != (store.choice_for(plan.masks.layout.folder) or Choice()):
+                store.save_choices(store.choices() | {key: plan.choice})
+        return [path for own in self._transactions.values() for path in own.replace_files()]
+
+
+def outermost(roots: Iterable[str]) -> list[str]:
+    kept: list[str] = []
+    for root in sorted(set(roots)):
+        if not any(is_within(root, other) for other in kept):
+            kept.append(root)
+    return kept
+
+
+class NewTree:
+    """A complete copy of the dataset, with the rewritten files in place of the old."""
+
+    def __init__(
+        self, output: str, roots: Iterable[str], listings: Sequence[Listing], masks: set[str]
+    ) -> None:
+        self._output, self._root, self._masks = output, common_folder(roots), masks
+        if os.path.lexists(output) and (not os.path.isdir(output) or os.listdir(output)):
+            raise MasklintError(f"{output} exists and is not empty. Give --output a new folder.")
+        self._pictures = {path for listing in listings for path in listing.paths()}
+        others = {path for listing in listings for path in listing.others}
+        self._pending = {path for path in self._pictures | others if is_within(path, self._root)}
+        self._folders: set[str] = set()
+
+    def place(self, path: str) -> str:
+        return join(self._output, relative(path, self._root))
+
+    def _prepare(self, path: str) -> str:
+        target = self.place(path)
+        if parent(target) not in self._folders:
+            os.makedirs(parent(target), exist_ok=True)
+            self._folders.add(parent(target))
+        return target
+
+    def add(self, path: str, new_path: str, original: bytes, data: bytes) -> None:
+        with open(self._prepare(new_path), "xb") as file:
+            file.write(data)
+        self._pending.discard(path)
+
+    def commit(self) -> list[str]:
+        for path in sorted(filter(os.path.isfile, self._pending)):
+            target = self._prepare(path)
+            # Masks and lists are what people go on to edit, and an edit would reach a linked source.
+            if path in self._pictures and path not in self._masks:
+                try:
+                    os.link(os.path.realpath(path), target)
+                    continue
+                except OSError:  # another disk, or one without links
+                    pass
+            shutil.copyfile(path, target)
+        return []

@@ -1,0 +1,211 @@
+"""Deciding what to write for each mask of a set. Touches no file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from masklint.config.settings import FOREGROUNDS, Encoding
+from masklint.dataset.storage import split_extension
+from masklint.engine.run import Audit
+from masklint.errors import MasklintError
+from masklint.findings import Finding
+from masklint.fixing import renumbering
+from masklint.fixing.store import Choice
+from masklint.imaging.cleaning import Recipe, rewrite_refusal
+from masklint.imaging.mask import Record
+from masklint.imaging.reading import EXTENSIONS
+from masklint.rules import MaskSet, Sample
+from masklint.wording import quote
+
+
+@dataclass(frozen=True)
+class FixOptions:
+    encoding: Encoding | None = None
+    output: str | None = None
+    dry_run: bool = False
+    unsafe_fixes: bool = False
+    map: str | None = None
+    to_ids: bool = False
+    backup_dir: str | None = None
+
+
+class Change(Struct, gc=False):
+    path: str
+    new_path: str
+    format: str
+    record: Record
+    recipe: Recipe
+    keep_palette: bool
+
+
+@dataclass
+class SetPlan:
+    masks: MaskSet
+    recipe: Recipe
+    #: The run covers the whole set, and so may change its encoding.
+    whole: bool
+    #: What later runs should remember.
+    choice: Choice
+    changes: list[Change] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def plan_set(masks: MaskSet, audit: Audit, options: FixOptions, earlier: Choice) -> SetPlan:
+    settings, scheme, scope = audit.settings, masks.scheme, audit.survey.scope
+    samples = [sample for sample in masks.samples if scope.holds(sample.path)]
+    whole = not settings.staged and all(map(scope.holds, masks.layout.pairs))
+    keep_names = earlier.keep_names if settings.keep_names is None else settings.keep_names
+    plan = SetPlan(
+        masks, Recipe(scheme, settings.threshold), whole, replace(earlier, keep_names=keep_names)
+    )
+    _choose_values(plan, options, settings.for_set(masks.name).encoding)
+
+    findings: dict[str, list[Finding]] = defaultdict(list)
+    for finding in audit.findings:
+        if finding.path in masks.by_path and audit.rules[finding.rule].remedy:
+            findings[finding.path].append(finding)
+    for sample in samples:
+        _plan_mask(plan, sample, findings[sample.path], audit, options)
+    if plan.recipe.mapping and (
+        plan.refused or any(p in masks.unreadable for p in masks.layout.pairs)
+    ):
+        plan.notes.append(f"{masks.name} was not renumbered: every one of its masks has to be.")
+        plan.changes, plan.choice = [], earlier
+        plan.recipe = replace(plan.recipe, mapping=None)
+    if plan.changes and not masks.layout.trusted:
+        plan.changes, plan.choice = [], earlier
+        pattern = quote(masks.show(f"{masks.layout.folder}/{_own_files(masks)}".rstrip("/")))
+        plan.refused = {
+            masks.layout.folder: "these were only guessed to be masks, so none was changed. "
+            f"If they are masks, run: masklint fix --masks {pattern}"
+        }
+    return plan
+
+
+def _own_files(masks: MaskSet) -> str:
+    """A glob for the set's files, where their folder holds others too."""
+    pattern = masks.name.rpartition("/")[2]
+    if masks.layout.folder != masks.layout.root or not masks.layout.images_name:
+        return pattern if "*" in pattern and "." in pattern else ""
+    return f"**/{pattern}"
+
+
+def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | None) -> None:
+    """Set the recipe's foreground or mapping."""
+    masks, scheme = plan.masks, plan.masks.scheme
+    if (options.map or options.to_ids) and not plan.whole:
+        raise MasklintError(f"--map and --to-ids renumber a whole set. Name all of {masks.name}.")
+    mapping = None
+    if options.map and options.map != plan.choice.map and scheme.kind != "soft":
+        mapping = renumbering.from_map(renumbering.parse_map(options.map), scheme)
+        plan.choice = replace(plan.choice, map=options.map) if mapping else plan.choice
+    if scheme.kind == "binary":
+        if mapping and (mapping[0] != 0 or not 0 < mapping[scheme.foreground] < 256):
+            raise MasklintError("In a binary set, --map keeps 0 and moves foreground to 1-255.")
+        asked = (
+            (mapping and mapping[scheme.foreground])
+            or (options.encoding and FOREGROUNDS[options.encoding])
+            or (masks.profile and masks.profile.foreground)
+            or (1 if options.to_ids else None)
+        )
+        standing = (configured and FOREGROUNDS[configured]) or plan.choice.foreground
+        foreground = 255 if scheme.colour else int(scheme.foreground)
+        if plan.whole:
+            foreground = asked or standing or 1
+            plan.choice = replace(plan.choice, foreground=asked or plan.choice.foreground)
+            if configured and foreground != standing:
+                plan.notes.append(f'The config still has encoding = "{configured}". Change it.')
+        elif asked and asked != foreground:
+            plan.notes.append(
+                f"{masks.name} stays 0/{foreground}: only a run on all of it changes that."
+            )
+        plan.recipe = replace(plan.recipe, foreground=foreground)
+    elif scheme.kind in ("classes", "colours") and plan.whole and not options.map:
+        if options.to_ids:
+            mapping = renumbering.consecutive(scheme)
+        elif masks.profile:
+            mapping = renumbering.for_profile(masks.profile, scheme)
+    if (
+        scheme.kind != "binary"
+        and mapping
+        and (scheme.colour or any(k != v for k, v in mapping.items()))
+    ):
+        plan.recipe = replace(plan.recipe, mapping=mapping)
+        if scheme.values_declared and not scheme.colour:
+            plan.notes.append(f"The declared classes of {masks.name} still have the old values.")
+
+
+def _plan_mask(
+    plan: SetPlan, sample: Sample, findings: Sequence[Finding], audit: Audit, options: FixOptions
+) -> None:
+    record, recipe, header = sample.record, plan.recipe, sample.record.header
+    faulty = False
+    for finding in findings:
+        remedy = audit.rules[finding.rule].remedy
+        chosen = options.unsafe_fixes and finding.rule in audit.settings.select
+        if remedy == "clean":
+            faulty = True
+        elif remedy == "resize" and options.unsafe_fixes:
+            if finding.details["cause"] != "scaled" or header.affine:
+                plan.refused[sample.path] = (
+                    "resizing is a fair guess only for a picture of its image's aspect ratio. "
+                    "Export it at the right size"
+                )
+            else:
+                recipe = replace(recipe, resize_to=tuple(finding.details["image"]))
+        elif remedy == "invert" and chosen:
+            recipe = replace(recipe, invert=True)
+        elif remedy == "despeckle" and chosen:
+            recipe = replace(recipe, speck_area=finding.details["max_area"])
+
+    binary = recipe.scheme.kind == "binary"
+    profile = plan.masks.profile
+    drop_palette = (
+        binary or bool(recipe.mapping) or bool(plan.whole and profile and profile.palette)
+    )
+    keep_name = plan.choice.keep_names or audit.settings.staged or header.kept_name
+    to_png = (
+        (binary or bool(profile)) and plan.whole and not keep_name and _is_plain_picture(record)
+    )
+    name = "PNG" if (header.lossy and _is_plain_picture(record)) or to_png else header.format
+    new_path = sample.path
+    if name == "PNG" and not keep_name and (to_png or header.lossy):
+        stem, extension = split_extension(sample.path)
+        new_path = sample.path if extension in EXTENSIONS["PNG"] else f"{stem}.png"
+
+    untidy = plan.whole and binary and not _is_tidy(record, recipe.foreground)
+    converted = plan.whole and (new_path, name) != (sample.path, header.format)
+    unpaletted = plan.whole and header.palette and drop_palette
+    if (
+        faulty
+        or recipe is not plan.recipe
+        or recipe.mapping
+        or untidy
+        or unpaletted
+        or (converted and to_png)
+    ):
+        if reason := rewrite_refusal(record, recipe):
+            plan.refused[sample.path] = reason
+        else:
+            plan.changes.append(
+                Change(sample.path, new_path, name, record, recipe, not drop_palette)
+            )
+
+
+def _is_plain_picture(record: Record) -> bool:
+    """Whether a PNG can hold all that the file does."""
+    header = record.header
+    plain = header.affine is None and header.nodata is None and len(header.shape) == 2
+    return plain and header.format not in ("NPY", "NIFTI", "NRRD")
+
+
+def _is_tidy(record: Record, foreground: int) -> bool:
+    header = record.header
+    one_channel = record.layout == "single" and record.alpha == "none"
+    eight_bits = header.bits == 8 or header.nodata is not None
+    exact = record.tally.distinct <= 2 and {0, foreground}.issuperset(record.tally.values)
+    return one_channel and eight_bits and exact and not header.lossy

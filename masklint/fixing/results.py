@@ -1,0 +1,70 @@
+"""What `fix` and `undo` tell their caller. Paths are as the user should see them."""
+
+from dataclasses import dataclass, field
+
+from masklint.findings import Finding
+from masklint.wording import count
+
+
+@dataclass
+class Fixed:
+    path: str
+    new_path: str
+    #: Pixels that were noise, or that an unsafe fix changed. A new encoding does not count.
+    pixels_changed: int
+    #: The share of its nonzero pixels that became background.
+    area_lost: float = field(default=0, repr=False)
+
+
+@dataclass
+class Refused:
+    path: str
+    reason: str
+
+
+@dataclass
+class FixedSet:
+    name: str
+    scheme: str
+    masks: int
+    fixed: int = 0
+    #: What foreground is written as, in a binary set.
+    foreground: int | None = None
+    #: Whether that differs from what it was.
+    re_encoded: bool = False
+    #: (old value, new id, class name), if the set was renumbered.
+    table: list[tuple[str, int, str]] = field(default_factory=list)
+    #: What a model that predicts exactly the fixed masks would score against the old ones.
+    dice_before: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(repr=False)
+class FixResult:
+    sets: list[FixedSet] = field(default_factory=list)
+    fixed: list[Fixed] = field(default_factory=list)
+    refused: list[Refused] = field(default_factory=list)
+    #: The list files in which renamed masks were updated.
+    lists: list[str] = field(default_factory=list)
+    #: The errors that a check still finds.
+    remaining: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: The folders that keep originals, with their sizes in bytes.
+    originals: dict[str, int] = field(default_factory=dict)
+    dry_run: bool = False
+    output: str | None = None
+
+    def __repr__(self) -> str:
+        return (
+            f"FixResult({len(self.fixed):,} {'to fix' if self.dry_run else 'fixed'}, "
+            f"{len(self.refused):,} refused, {count(len(self.remaining), 'error')} left)"
+        )
+
+
+@dataclass(repr=False)
+class UndoResult:
+    restored: list[str] = field(default_factory=list)
+    refused: list[Refused] = field(default_factory=list)
+    earlier_runs: int = 0
+
+    def __repr__(self) -> str:
+        return f"UndoResult({len(self.restored):,} restored, {len(self.refused):,} refused)"

@@ -1,0 +1,215 @@
+"""The one cleaning function, and the one place that decides when not to clean.
+
+`fix`, `eval`, the Python API and a finding's `fixable` all come here.
+"""
+
+import numpy as np
+from msgspec import Struct
+
+from masklint.config.settings import DEFAULT_THRESHOLD
+from masklint.imaging.channels import components
+from masklint.imaging.mask import Mask, Record
+from masklint.imaging.neighbours import resize_nearest
+from masklint.imaging.noise import TOLERANCE
+from masklint.imaging.raster import Array, Value
+from masklint.imaging.runs import find_runs, strips
+from masklint.imaging.scheme import (
+    Scheme,
+    find_strays,
+    gap,
+    in_terms_of,
+    is_id_like,
+    is_smeared,
+    own_foreground,
+    unknown_regions,
+)
+from masklint.imaging.snapping import snap
+from masklint.wording import some
+
+
+class Recipe(Struct, frozen=True):
+    """How to clean one mask."""
+
+    scheme: Scheme
+    threshold: int = DEFAULT_THRESHOLD
+    #: What a binary mask's foreground becomes.
+    foreground: int = 1
+    #: New values for a class or colour mask.
+    mapping: dict[Value, int] | None = None
+    # The unsafe fixes.
+    resize_to: tuple[int, ...] | None = None
+    invert: bool = False
+    #: Islands and holes of up to this many pixels go.
+    speck_area: int = 0
+
+
+def refusal(record: Record, recipe: Recipe) -> str:
+    """Why cleaning could lose a label, and what to do instead. Empty if it is safe."""
+    scheme = recipe.scheme
+    if scheme.kind == "soft":
+        return "it is a soft mask. Pass --kind binary to threshold it"
+    if record.non_finite:
+        return "it holds NaN or infinity, which may mean background or ignore. Replace them"
+    if record.layout == "bands":
+        return "its channels differ and are no 8-bit colour. Save one label per pixel"
+    if record.alpha == "conflicting":
+        return "its alpha channel and its colours disagree. Export the one that is the label"
+    if record.is_photo(scheme.kind):
+        return "it looks like a photo, not a mask. Move it out of the masks"
+    if record.doubt and scheme.kind == "binary":
+        return record.doubt
+    if scheme.alpha_held and record.alpha == "needless" and record.tally.distinct == 1:
+        return "it is opaque all over in a set that keeps labels in alpha. Check if it is full"
+    if scheme.kind == "binary":
+        return _binary_refusal(record, recipe)
+    return _class_refusal(record, recipe)
+
+
+def rewrite_refusal(record: Record, recipe: Recipe) -> str:
+    """`refusal`, and what else would be lost by replacing the file."""
+    header = record.header
+    if header.fragile:
+        return header.fragile
+    if header.channels > 2 and header.bits == 16 and header.format in ("PNG", "TIFF"):
+        return "it is 16-bit RGB, which most tools cut to 8 bits. Export it as greyscale"
+    if header.orientation != 1:
+        return "it has an orientation tag that a rewrite would drop. Turn it upright first"
+    if recipe.scheme.kind == "binary" and header.nodata == recipe.foreground:
+        return f"its nodata value is {recipe.foreground}, the new foreground. Change --encoding"
+    return refusal(record, recipe)
+
+
+def _binary_refusal(record: Record, recipe: Recipe) -> str:
+    tally, scheme = record.tally, recipe.scheme
+    top = own_foreground(record, scheme)
+    if record.layout == "colour":
+        others = [
+            v for v in tally.classes if min(gap(v, 0, True), gap(v, top, True)) > 2 * TOLERANCE
+        ]
+        if others or (top < 256 and top not in tally.classes and not scheme.colour):
+            return "it has several colours, which may be classes. Pass --kind colours"
+        return ""
+    if record.is_compressed and top < 2 * TOLERANCE and not _is_float(record):
+        return f"JPEG has mixed up its values 0 and {top} beyond repair. Export it again as PNG"
+    if tally.high > 0 and tally.high * 255 < recipe.threshold * top:
+        return (
+            f"its highest value is {tally.high:g}, so a threshold of {recipe.threshold} "
+            "would empty it. Look at it, or lower --threshold"
+        )
+    level = 255 / top
+    if tally.low < -0.25 * top:
+        return f"it holds {tally.low:g}, which may mean ignore. Pass --ignore-value {tally.low:g}"
+    ids = [v for v in tally.classes if 0 < v * level < TOLERANCE and not tally.noise]
+    if ids:
+        return f"its regions of {some(ids)} look like class ids. Pass --kind classes"
+    pairs = zip(tally.values, tally.counts, strict=True)
+    lines = [value for value, count in pairs if value in tally.linked and count >= 9]
+    middling = [
+        value
+        for value in sorted({*tally.classes, *lines})
+        if min(abs(value), abs(value - top)) * level > 2 * TOLERANCE
+    ]
+    if middling and not scheme.kind_declared:
+        return (
+            f"its region of value {some(middling)} may be a class. "
+            "Pass --kind binary to threshold it, or --classes to keep it"
+        )
+    return ""
+
+
+def _is_float(record: Record) -> bool:
+    return any(isinstance(value, float) for value in record.tally.values)
+
+
+def _class_refusal(record: Record, recipe: Recipe) -> str:
+    tally, scheme = record.tally, recipe.scheme
+    if record.layout == "colour" and not scheme.colour:
+        return "it holds colours where its set holds ids. Export it like the others"
+    jpeg = record.is_compressed
+    if scheme.kind == "instances":
+        return "JPEG has mixed up its ids beyond repair. Export it again as PNG" if jpeg else ""
+    ids = not scheme.colour and is_id_like(scheme.values)
+    if jpeg and ids:
+        return "JPEG has mixed up its class ids beyond repair. Export it again as PNG"
+    if not scheme.values:
+        return "no class could be told from the noise. Pass --classes"
+    if unknown := unknown_regions(record, scheme):
+        return f"its region of {scheme.label(unknown[0])} is no known class. Add it to --classes"
+    if not scheme.values_declared:
+        slack = 0 if ids else 2 * TOLERANCE
+        for value in in_terms_of(tally.linked, record, scheme.colour):
+            if min(gap(value, known, scheme.colour) for known in scheme.legal) > slack:
+                return (
+                    f"its patch of {scheme.label(value)} may be a rare class. "
+                    "Pass --classes to say which values are classes"
+                )
+    return ""
+
+
+def clean(mask: Mask, record: Record, recipe: Recipe) -> Array:
+    """The cleaned plane of a mask that `refusal` lets through. Colours stay packed."""
+    if recipe.scheme.kind == "binary":
+        plane = _clean_binary(mask, record, recipe)
+    else:
+        plane = _clean_classes(mask, record, recipe)
+    return resize_nearest(plane, recipe.resize_to) if recipe.resize_to else plane
+
+
+def _clean_binary(mask: Mask, record: Record, recipe: Recipe) -> Array:
+    top = own_foreground(record, recipe.scheme)
+    if record.layout == "colour":
+        ink = components(np.array(top), True)
+        share = recipe.threshold / 255 * float(ink @ ink)
+        parts = [components(rows, True) @ ink >= share for rows in strips(mask.plane)]
+        chosen = np.concatenate(parts).reshape(mask.plane.shape)
+    elif mask.plane.dtype.kind == "f":
+        chosen = mask.plane >= mask.plane.dtype.type(recipe.threshold * top / 255)
+    else:
+        chosen = mask.plane >= -(-recipe.threshold * int(top) // 255)
+    if recipe.invert:
+        chosen = ~chosen
+    if recipe.speck_area:
+        chosen = _without_specks(chosen, recipe.speck_area)
+    plane = chosen.view(np.uint8)
+    if recipe.foreground == 1:
+        return plane
+    return plane * np.min_scalar_type(recipe.foreground).type(recipe.foreground)
+
+
+def _without_specks(chosen: Array, area: int) -> Array:
+    from skimage.measure import label
+
+    for fill, connectivity in ((False, 2), (True, 1)):
+        regions = label(chosen != fill, connectivity=connectivity)
+        small = np.bincount(regions.ravel()) <= area
+        if fill:  # background that reaches the border is no hole
+            small[regions[[0, -1]]] = small[regions[:, [0, -1]]] = False
+        small[0] = False
+        if not small[1:].all() or fill:  # a mask of nothing but specks keeps them
+            chosen = np.where(small[regions], fill, chosen)
+    return chosen
+
+
+def _clean_classes(mask: Mask, record: Record, recipe: Recipe) -> Array:
+    plane, scheme = mask.plane, recipe.scheme
+    if scheme.colour and record.layout != "colour":
+        plane = plane.astype(np.uint32) * np.uint32(0x010101)
+    if find_strays(record, scheme).pixels:
+        classes = np.array(sorted(scheme.legal))
+        classes = classes[classes.astype(plane.dtype) == classes].astype(plane.dtype)
+        noise = record.tally.noise if is_smeared(record, scheme) else None
+        plane = snap(plane, classes, scheme.colour, noise)
+    return plane if recipe.mapping is None else renumber(plane, recipe.mapping)
+
+
+def renumber(plane: Array, mapping: dict[Value, int]) -> Array:
+    """A plane that holds only the keys of `mapping`, with their values instead."""
+    keys = np.array(sorted(mapping))
+    low, high = min(mapping.values()), max(mapping.values())
+    dtype = np.min_scalar_type(high) if low >= 0 else np.int32
+    ids = np.array([mapping[key] for key in sorted(mapping)], dtype)
+    parts = [
+        np.repeat(ids[keys.searchsorted(runs.values)], runs.lengths)
+        for runs in map(find_runs, strips(plane))
+    ]
+    return np.concatenate(parts).reshape(plane.shape)

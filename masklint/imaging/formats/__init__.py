@@ -1,0 +1,1 @@
+"""One module per file format, each with an `open_raster` and an `encode`."""

@@ -1,0 +1,120 @@
+"""TIFF: single pages, stacks, tiles, many bands and GeoTIFF."""
+
+import io
+import math
+from typing import Any, BinaryIO
+
+import numpy as np
+import tifffile
+
+from masklint.imaging.raster import Array, Header, Opened
+
+_LOSSY = {6, 7, 33007, 34892}  # the codes for JPEG
+_WHITE_IS_ZERO, _PALETTE, _CMYK = 0, 3, 5
+_ORIENTATION = 274
+_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, _NODATA = 33550, 33922, 34264, 34735, 42113
+_GEO_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, 34736, 34737, 42112, _NODATA, 50844)
+
+
+def open_raster(file: BinaryIO, name: str) -> Opened:
+    tiff = tifffile.TiffFile(file, name="mask.tif", is_ome=False)  # OME would open other files
+    series, page = tiff.series[0], tiff.pages.first
+    # A stack that was written page by page reads as one series per page.
+    parts = [part for part in tiff.series if part.shape == series.shape]
+    axes, shape = series.axes, series.shape
+    if len(parts) > 1:
+        axes, shape = f"I{axes}", (len(parts), *shape)
+    bands = [index for index, axis in enumerate(axes) if axis in "SC"]
+    channels = math.prod(shape[index] for index in bands)
+    rows, columns = page.imagelength, page.imagewidth
+    frames = math.prod(shape) // max(1, channels * rows * columns)
+    header = Header(
+        name,
+        (frames, rows, columns) if frames > 1 else (rows, columns),
+        channels,
+        page.bitspersample,
+        palette=page.photometric == _PALETTE,
+        lossy=page.compression in _LOSSY,
+        orientation=int(page.tags.valueof(_ORIENTATION, 1)),
+        affine=_affine(page.tags),
+        crs=_crs(page.tags.valueof(_GEO_KEYS, ())),
+        nodata=_nodata(page.tags.valueof(_NODATA)),
+        fragile=_fragile(tiff, len(parts)),
+    )
+
+    def decode() -> tuple[Array, Array | None]:
+        pages = [part.asarray(maxworkers=1) for part in parts]
+        pixels = (np.stack(pages) if len(pages) > 1 else pages[0]).reshape(shape)
+        pixels = np.moveaxis(pixels, bands, range(-len(bands), 0))
+        pixels = pixels.reshape(header.shape + ((channels,) if channels > 1 else ()))
+        colours = page.colormap if header.palette else None
+        return pixels, None if colours is None else (colours.T >> 8).astype(np.uint8)
+
+    return header, decode
+
+
+def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
+    page = tiff.pages.first
+    if page.photometric == _WHITE_IS_ZERO:
+        return "it stores white as 0, so libraries disagree on its foreground. Export it as PNG"
+    if page.photometric == _CMYK:
+        return "it is CMYK, which has no exact grey. Export it again as greyscale"
+    if len(tiff.series) > parts or tiff.series[0].is_pyramidal:
+        return "it holds overviews or other pages that a rewrite would drop. Export the mask alone"
+    if page.is_ome:
+        return "its OME metadata would not survive a rewrite. Export it as plain TIFF"
+    if _affine(page.tags) is None and any(code in page.tags for code in _GEO_TAGS[:4]):
+        return "its geo tags are incomplete, so their meaning is unsure. Export it again"
+    return ""
+
+
+def _affine(tags: Any) -> tuple[tuple[float, ...], ...] | None:
+    if matrix := tags.valueof(_TRANSFORM):
+        return (matrix[0], matrix[1], matrix[3]), (matrix[4], matrix[5], matrix[7])
+    scale, tie = tags.valueof(_PIXEL_SCALE), tags.valueof(_TIEPOINT)
+    if not scale or not tie:
+        return None
+    return (scale[0], 0.0, tie[3] - tie[0] * scale[0]), (0.0, -scale[1], tie[4] + tie[1] * scale[1])
+
+
+def _crs(directory: tuple[int, ...]) -> int | None:
+    keys = dict(zip(directory[4::4], directory[7::4], strict=False))
+    code = keys.get(3072) or keys.get(2048)  # projected, else geographic
+    return None if code == 32767 else code  # user-defined
+
+
+def _nodata(text: str | None) -> float | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return None
+
+
+def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> bytes:
+    buffer = io.BytesIO()
+    with tifffile.TiffFile(io.BytesIO(original), is_ome=False) as tiff:
+        page, series = tiff.pages.first, tiff.series[0]
+        colour = pixels.shape[-3:] == (page.imagelength, page.imagewidth, 3)
+        colormap = None
+        if palette is not None:
+            colormap = np.zeros((3, 2 ** (8 * pixels.itemsize)), np.uint16)
+            colormap[:, : len(palette)] = palette.T.astype(np.uint16) * 257
+        metadata = None
+        if tiff.is_imagej:  # holds the spacing of the slices
+            metadata = {**(tiff.imagej_metadata or {}), "axes": series.axes.replace("S", "")}
+            metadata = {key: metadata[key] for key in metadata if key not in ("min", "max")}
+        tifffile.imwrite(
+            buffer,
+            pixels.reshape(series.shape) if pixels.size == series.size else pixels,
+            photometric="rgb" if colour else "minisblack" if palette is None else "palette",
+            colormap=colormap,
+            compression=None if page.compression == 1 else "zlib",
+            tile=(page.tilelength, page.tilewidth) if page.is_tiled else None,
+            resolution=page.resolution,
+            resolutionunit=page.resolutionunit,
+            imagej=tiff.is_imagej,
+            metadata=metadata or ({} if tiff.is_shaped else None),
+            description=None if tiff.is_imagej or tiff.is_shaped else page.description or None,
+            extratags=[tag.astuple() for tag in page.tags if tag.code in _GEO_TAGS],
+        )
+    return buffer.getvalue()

@@ -1,0 +1,60 @@
+"""Run-length form. Masks are flat, so nearly every measure is cheaper on runs than on pixels."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from masklint.imaging.raster import Array
+
+#: Larger masks are worked on in strips, which bounds memory even when every pixel is a run.
+STRIP_PIXELS = 1 << 22
+
+
+class Runs(NamedTuple):
+    """Stretches of one value within a row. Positions count through the flattened array."""
+
+    starts: Array
+    lengths: Array
+    values: Array
+    width: int
+
+
+def find_runs(rows: Array) -> Runs:
+    """The runs of a 2-D array."""
+    flat, width = rows.reshape(-1), rows.shape[1]
+    changes = np.empty(flat.size + 1, bool)
+    np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
+    changes[::width] = True
+    bounds = changes.nonzero()[0]
+    starts = bounds[:-1]
+    return Runs(starts, bounds[1:] - starts, flat[starts], width)
+
+
+def strips(plane: Array) -> Iterator[Array]:
+    """An N-D array as 2-D blocks of whole rows."""
+    rows = plane.reshape(-1, plane.shape[-1])
+    step = max(16, STRIP_PIXELS // rows.shape[1] // 16 * 16)  # whole JPEG blocks
+    for start in range(0, len(rows), step):
+        yield rows[start : start + step]
+
+
+def interior_lengths(runs: Runs) -> Array:
+    """How many pixels of each run have a uniform 3x3 neighbourhood.
+
+    Only the runs above and below its middle are consulted, so this errs low at concave corners.
+    """
+    starts, lengths, values, width = runs
+    wide = (lengths > 2).nonzero()[0]
+    first, length, value = starts[wide], lengths[wide], values[wide]
+    last, middle = first + length, first + length // 2
+    same = np.ones(len(wide), bool)
+    for shift in (-width, width):
+        # Past the top or bottom row this finds a run that does not overlap, which counts as 0.
+        other = np.maximum(0, starts.searchsorted(middle + shift, "right") - 1)
+        same &= values[other] == value
+        first = np.maximum(first, starts[other] - shift)
+        last = np.minimum(last, starts[other] + lengths[other] - shift)
+    interior = np.zeros(len(starts), np.intp)
+    interior[wide] = np.maximum(last - first - 2, 0) * same
+    return interior

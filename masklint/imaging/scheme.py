@@ -1,0 +1,174 @@
+"""What a set's pixels mean, and how one mask departs from that."""
+
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from masklint.config.settings import Kind
+from masklint.imaging.mask import Record
+from masklint.imaging.noise import TOLERANCE, full_scale
+from masklint.imaging.raster import Value
+from masklint.wording import some
+
+_GREY = 0x010101
+ENCODINGS = (1, 255, 65535)
+
+
+class Scheme(Struct, frozen=True, kw_only=True):
+    kind: Kind
+    #: The legal values in ascending order, without the ignore value.
+    values: tuple[Value, ...] = ()
+    ignore: Value | None = None
+    #: The values are colours, packed as 0xRRGGBB.
+    colour: bool = False
+    background: Value = 0
+    kind_declared: bool = False
+    values_declared: bool = False
+    #: Most files keep the label in their alpha channel.
+    alpha_held: bool = False
+    names: dict[Value, str] = {}
+    #: The position of each value among the declared classes.
+    table_ids: dict[Value, int] = {}
+    #: The class table that was consulted, and why it was set aside, if it was.
+    table: str = ""
+    table_misfit: str = ""
+
+    @property
+    def foreground(self) -> Value:
+        """How most files of a binary set store foreground."""
+        return self.values[-1]
+
+    @property
+    def legal(self) -> frozenset[Value]:
+        return frozenset(self.values if self.ignore is None else (*self.values, self.ignore))
+
+    def code(self, value: Value) -> Value | str:
+        """A value as users write it."""
+        return f"#{int(value):06x}" if self.colour else value
+
+    def label(self, value: Value) -> str:
+        code = f"{value:.4g}" if isinstance(value, float) else str(self.code(value))
+        return f"{code} ({self.names[value]})" if self.names.get(value) else code
+
+    def describe(self) -> str:
+        if self.kind == "binary":
+            return "binary " + "/".join(str(self.code(value)) for value in self.values)
+        text: str = self.kind
+        if self.kind in ("classes", "colours") and self.values:
+            codes = [self.code(value) for value in self.values]
+            text += f" {some(codes, 3) if self.colour else some(_ranges(self.values), 6)}"
+        return text if self.ignore is None else f"{text}, ignore {self.code(self.ignore)}"
+
+
+def _ranges(values: tuple[Value, ...]) -> list[str]:
+    """0, 1, 2, 3, 7 as "0-3" and "7"."""
+    groups = [
+        [value for _, value in group]
+        for _, group in groupby(enumerate(values), lambda pair: pair[1] - pair[0])
+    ]
+    return [f"{g[0]}-{g[-1]}" if len(g) > 3 else ", ".join(map(str, g)) for g in groups]
+
+
+class Strays(NamedTuple):
+    """The values of one mask that are no class."""
+
+    values: tuple[Value, ...] = ()
+    pixels: int = 0
+
+
+def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tuple[Value, ...]:
+    """A file's values as its set spells them: among colours, a grey is a colour."""
+    if colour and record.layout != "colour":
+        return tuple(int(value) * _GREY for value in values)
+    return values
+
+
+def own_foreground(record: Record, scheme: Scheme) -> Value:
+    """The value that means foreground in one file of a binary set. Never a noisy maximum."""
+    tally, usual = record.tally, scheme.foreground
+    if record.layout == "colour":
+        inks = [value for value in tally.classes if value]
+        return usual if scheme.colour or len(inks) != 1 else inks[0]
+    if tally.high <= 0:
+        return 255 if scheme.colour else usual
+    if tally.high <= 1.5 or record.header.bits == 1:
+        return 1
+    if usual not in ENCODINGS and not scheme.colour and 255 not in tally.classes:
+        return usual
+    full = [value for value in (65535, 255) if value in tally.classes]
+    if full:
+        return full[0]
+    if (1 in tally.classes and not tally.noise) or (usual == 1 and tally.high < 2 * TOLERANCE):
+        return 1
+    if usual == 1 and scheme.kind_declared and not tally.noise and 1 in tally.values:
+        return 1
+    return 65535 if usual == 65535 and record.header.bits > 8 else full_scale(tally.high, False)
+
+
+def is_smeared(record: Record, scheme: Scheme) -> bool:
+    """Whether a class mask's edges pass through other values, legal ones included."""
+    tally = record.tally
+    if tally.noise is None:
+        return False
+    if not scheme.legal.issuperset(in_terms_of(tally.values, record, scheme.colour)):
+        return True
+    # Every value is a class somewhere, so it takes strong evidence to call them blends.
+    return tally.noise.blend > 0.6 and tally.distinct - len(tally.classes) >= 5
+
+
+def find_strays(record: Record, scheme: Scheme) -> Strays:
+    tally = record.tally
+    if scheme.kind in ("soft", "instances") or record.layout == "bands":
+        return Strays()
+    values = tally.values
+    if scheme.kind == "binary":
+        legal = frozenset((0, own_foreground(record, scheme)))
+    elif record.layout == "colour" and not scheme.colour:
+        return Strays()
+    else:
+        legal, values = scheme.legal, in_terms_of(values, record, scheme.colour)
+        if is_smeared(record, scheme) and not record.is_compressed:
+            legal &= frozenset(in_terms_of(tally.classes, record, scheme.colour))
+    if tally.distinct == len(values) and legal.issuperset(values):
+        return Strays()
+    pairs = list(zip(values, tally.counts, strict=True))
+    strays = sorted((pair for pair in pairs if pair[0] not in legal), key=lambda pair: -pair[1])
+    pixels = tally.pixels - sum(count for value, count in pairs if value in legal)
+    return Strays(tuple(value for value, _ in strays), pixels)
+
+
+def gap(one: Value, other: Value, colour: bool) -> float:
+    """How far apart two values are: for colours, in the channel that differs most."""
+    if not colour:
+        return abs(one - other)
+    return max(abs((int(one) >> shift & 255) - (int(other) >> shift & 255)) for shift in (0, 8, 16))
+
+
+def is_id_like(values: tuple[Value, ...]) -> bool:
+    """Whether values count (0, 1, 2, 7) or are spread out to be seen (0, 128, 255)."""
+    ids = [value for value in values if value not in (255, 65535)]
+    close = any(after - before < 8 for before, after in pairwise(ids))
+    return close or 0 < max(ids, default=0) < 2 * TOLERANCE
+
+
+def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
+    """Values that fill a region of this mask, yet are no class of its set."""
+    tally, legal = record.tally, scheme.legal
+    slack = 1.5 * TOLERANCE if record.is_compressed else 0
+    return tuple(
+        value
+        for value in in_terms_of(tally.classes, record, scheme.colour)
+        if value not in legal and all(gap(value, known, scheme.colour) > slack for known in legal)
+    )
+
+
+def foreground_pixels(record: Record, scheme: Scheme) -> int:
+    """How many pixels are neither background nor ignored, noise aside."""
+    tally = record.tally
+    if scheme.kind == "binary" and tally.noise and record.layout != "colour":
+        half = own_foreground(record, scheme) / 2
+        return tally.pixels - tally.count(frozenset(v for v in tally.values if v <= half))
+    blank = (scheme.background, scheme.ignore)
+    pairs = zip(in_terms_of(tally.values, record, scheme.colour), tally.counts, strict=True)
+    return tally.pixels - sum(count for value, count in pairs if value in blank)

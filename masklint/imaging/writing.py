@@ -1,0 +1,32 @@
+"""The only writer. Every result is read back before it is trusted."""
+
+import io
+
+import numpy as np
+
+from masklint.errors import RefusedError, UnreadableError
+from masklint.imaging.raster import Array
+from masklint.imaging.reading import format_module, read_raster
+
+
+def encode(
+    pixels: Array,
+    name: str,
+    original: bytes,
+    palette: Array | None = None,
+    kept_name: bool = False,
+) -> bytes:
+    """`pixels` in the format `name`, with the geometry that `original` holds.
+
+    `kept_name` marks a PNG that will be stored under another format's extension.
+    """
+    if name == "PNG":  # holds 8- and 16-bit values exactly, so it needs no second look
+        return format_module(name).encode_png(pixels, palette, kept_name)
+    try:
+        data = format_module(name).encode(pixels, name, original, palette)
+        stored = read_raster(io.BytesIO(data), pixels.size).pixels
+    except (OSError, ValueError, TypeError, UnreadableError) as error:
+        raise RefusedError(f"it cannot be written as {name} ({error}). Convert it to PNG") from None
+    if not np.array_equal(stored, pixels):
+        raise RefusedError(f"{name} cannot hold its values exactly. Convert it to PNG")
+    return data

@@ -1,0 +1,106 @@
+"""`check` for people: grouped by cause, worst first, short, and ending in the next command."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from masklint.api.checking import SetSummary, summarise_sets
+from masklint.engine.run import Audit
+from masklint.output.digest import Cause, causes, fix_risks, scheme_origin, totals, value_histogram
+from masklint.output.terminal import INDENT, LEVELS, bold, first_rows, loader_advice, wrap
+from masklint.rules import MaskSet
+from masklint.wording import count, percent, printable
+
+#: Makes a command such as `masklint fix PATH`, with the paths and options that the user gave.
+Command = Callable[[str], str]
+_MAX_SETS = 12
+_NOISE_RULES = ("jpeg-artefacts", "non-binary", "stray-values")
+
+
+def render_check(audit: Audit, command: Command, verbose: bool) -> Iterator[str]:
+    brief = audit.settings.staged and not verbose
+    found = causes(audit)
+    faulty = {cause.masks for cause in found}
+    sets = list(zip(audit.sets, summarise_sets(audit), strict=True))
+    shown = sets if verbose else sorted(sets, key=lambda s: s[0] not in faulty)[:_MAX_SETS]
+    for masks, summary in shown:
+        if not brief:
+            yield from _describe_set(masks, summary)
+        histogram = not brief
+        for cause in (cause for cause in found if cause.masks is masks):
+            yield from [] if brief else [""]
+            yield from _describe_cause(cause, None if verbose else 3, brief)
+            if histogram and cause.rule.name in _NOISE_RULES:
+                yield from _histogram(masks)
+                histogram = False
+        yield from [] if brief else [""]
+    if len(shown) < len(sets):
+        yield f"... and {count(len(sets) - len(shown), 'more set')} (--verbose lists all)\n"
+    yield from _next_steps(audit, command, brief)
+
+
+def _describe_set(masks: MaskSet, summary: SetSummary) -> Iterator[str]:
+    origin = scheme_origin(masks)
+    if origin == "inferred":
+        origin += "; --kind or --classes overrides"
+    yield f"{bold(masks.name)}  {count(summary.masks, 'mask')}, {masks.scheme.describe()} ({printable(origin)})"
+    paired = "paired" if summary.paired == summary.masks else f"{summary.paired:,} paired"
+    images = f"{paired} with {masks.layout.images_name}" if summary.paired else "no images found"
+    splits = ", ".join(f"{name} {number:,}" for name, number in summary.splits.items())
+    yield from wrap(f"{images}; {'splits: ' + splits if splits else 'no splits found'}", "  ")
+
+
+def _describe_cause(cause: Cause, limit: int | None, brief: bool) -> Iterator[str]:
+    yield f"{LEVELS[cause.severity]}  {bold(cause.rule.name)}  {printable(cause.heading)}"
+    if not brief:
+        yield from wrap(cause.summary, INDENT)
+    findings = cause.findings
+    if findings[0].path == cause.masks.layout.folder:
+        yield from wrap(findings[0].message, INDENT)
+    else:
+        yield from first_rows([(cause.masks.show(f.path), f.message) for f in findings], limit)
+    reasons = Counter(f.details["not_fixable"] for f in findings if "not_fixable" in f.details)
+    for reason, number in reasons.most_common(1):
+        example = f"{reasons.total():,} cannot be fixed"
+        yield from wrap(
+            f"{example}{'' if number == reasons.total() else '. For example'}: {reason}.", INDENT
+        )
+
+
+def _histogram(masks: MaskSet) -> Iterator[str]:
+    """A row per class, and one for each stretch of values near or between them."""
+    pixels = value_histogram(masks)
+    classes = [int(value) for value in sorted(masks.scheme.legal) if 0 <= value <= 255]
+    if not pixels or not 0 < len(classes) <= 3 or masks.scheme.colour:
+        return
+    margins = (0, 1, 16, -15) if len(classes) == 2 else (0, 1)
+    edges = sorted({0, 256, *(v + m for v in classes for m in margins if 0 < v + m < 256)})
+    yield f"{INDENT}Pixels by value (log scale):"
+    for start, stop in itertools.pairwise(edges):
+        values = [value for value in range(start, stop) if pixels[value]]
+        if number := sum(pixels[value] for value in values):
+            label = str(values[0]) if len(values) == 1 else f"{values[0]}-{values[-1]}"
+            bar = "#" * max(1, round(30 * math.log1p(number) / math.log1p(pixels.total())))
+            noise = "" if start in classes else "  noise"
+            yield f"{INDENT}{label:>9}  {bar:<30} {percent(number / pixels.total()):>8}{noise}"
+
+
+def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
+    verdict = bold(totals(audit))
+    untrusted = [m for m in audit.sets if not m.layout.trusted]
+    if any(finding.fixable for finding in audit.findings):
+        if brief:
+            yield f"{verdict} Run: {printable(command('fix'))}"
+            return
+        yield f"{verdict} Preview with: {printable(command('fix --dry-run'))}"
+        yield from loader_advice(*fix_risks(audit))
+    elif audit.findings:
+        worst = min(audit.findings, key=lambda finding: finding.severity).rule
+        yield f"{verdict} What to do: masklint rules {printable(worst)}"
+    else:
+        yield verdict
+    if untrusted and not brief:
+        yield from wrap(
+            f"{untrusted[0].name} was only guessed to hold masks. Confirm it with --masks."
+        )

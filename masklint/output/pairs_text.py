@@ -1,0 +1,98 @@
+"""`pairs`: which file was taken for what, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from masklint.config.paths import join
+from masklint.dataset.layout import Layout, SetLayout
+from masklint.dataset.series import Series
+from masklint.dataset.sets import describe_files
+from masklint.engine.survey import Survey
+from masklint.output.formats import to_csv, to_json
+from masklint.output.terminal import bold, first_rows, table
+from masklint.wording import count, printable, some
+
+_ROLES = {"mask": "masks", "image": "images", "prediction": "predictions"}
+
+
+def _groups(layout: Layout) -> list[tuple[str, str, int, str]]:
+    """(role, files, how many, why). Folders that were judged alike share a row."""
+    groups: dict[tuple[object, ...], list[Series]] = defaultdict(list)
+    owners = {series: found.name for found in layout.sets for series in found.series}
+    roles: dict[str, set[str | None]] = defaultdict(set)
+    for series in layout.series:
+        roles[series.folder].add(series.role)
+        groups[series.role, owners.get(series), series.reason, series.folder.count("/")].append(
+            series
+        )
+    rows = []
+    for members in groups.values():
+        mixed = any(len(roles[series.folder]) > 1 for series in members)
+        role = _ROLES.get(members[0].role or "", "skipped")
+        files = sum(len(series.names) for series in members)
+        rows.append((role, describe_files(layout.root, members, mixed), files, members[0].reason))
+    order = [*_ROLES.values(), "skipped"]
+    return sorted(rows, key=lambda row: (order.index(row[0]), row[1]))
+
+
+def _sets(survey: Survey) -> list[SetLayout]:
+    return [
+        found for layout in survey.layouts for found in layout.sets if survey.scope.concerns(found)
+    ]
+
+
+def render_pairs(survey: Survey, verbose: bool) -> Iterator[str]:
+    show, limit = survey.show, None if verbose else 3
+    for layout in survey.layouts:
+        yield printable(f"In {show(layout.root)}:")
+        rows = [(role, files, count(n, "file"), why) for role, files, n, why in _groups(layout)]
+        yield from table(rows, "  ") if verbose else first_rows(rows, 30, "  ")
+    for found in _sets(survey):
+        masks = survey.scope.masks(found)
+        paired = sum(bool(found.pairs[mask]) for mask in masks)
+        yield ""
+        yield f"{bold(found.name)}  {count(len(masks), 'mask')}, {paired:,} paired {printable(found.how)}".rstrip()
+        pairs = [
+            (show(m), "->", some(list(map(show, found.pairs[m])))) for m in masks if found.pairs[m]
+        ]
+        yield from first_rows(pairs, limit, "  ")
+        lonely = [(show(path), "has no image") for path in found.orphans]
+        lonely += [(show(path), "has no mask") for path in found.unlabelled]
+        yield from first_rows(lonely, limit, "  ")
+    yield "\nIf this is wrong, pass --masks and --images, each a folder or a glob."
+
+
+def pairs_json(survey: Survey) -> str:
+    show = survey.show
+    sets = [
+        {
+            "name": found.name,
+            "how": found.how,
+            "pairs": [
+                {
+                    "mask": show(mask),
+                    "images": list(map(show, found.pairs[mask])),
+                    "splits": [split.name for split in found.splits_of(mask)],
+                }
+                for mask in survey.scope.masks(found)
+            ],
+            "images_without_mask": list(map(show, found.unlabelled)),
+        }
+        for found in _sets(survey)
+    ]
+    groups = [
+        {"role": role, "files": show(join(layout.root, files)), "count": number, "why": why}
+        for layout in survey.layouts
+        for role, files, number, why in _groups(layout)
+    ]
+    return to_json({"sets": sets, "groups": groups})
+
+
+def pairs_csv(survey: Survey) -> str:
+    rows = (
+        (survey.show(image) if image else "", survey.show(mask), found.name)
+        for found in _sets(survey)
+        for mask in survey.scope.masks(found)
+        for image in found.pairs[mask] or ("",)
+    )
+    return to_csv(("image", "mask", "set"), rows)

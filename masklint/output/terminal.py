@@ -1,0 +1,69 @@
+"""Building blocks of text output. Users' text is made printable before it is styled."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from click import style
+
+from masklint.wording import printable
+
+INDENT = " " * 7
+_WIDTH = 100
+LEVELS = {
+    "error": style("error", fg="red", bold=True),
+    "warning": style("warning", fg="yellow", bold=True),
+}
+
+
+def bold(text: str) -> str:
+    return style(printable(text), bold=True)
+
+
+def wrap(text: str, indent: str = "", first: str | None = None) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        _WIDTH,
+        initial_indent=indent if first is None else first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "", left: int = 99) -> Iterator[str]:
+    """Aligned columns. The first `left` are aligned left, and the rest right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (
+            cell.ljust(min(width, 64)) if index < left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        yield (indent + "  ".join(padded)).rstrip()
+
+
+def first_rows(
+    rows: Sequence[Sequence[str]], limit: int | None, indent: str = INDENT
+) -> Iterator[str]:
+    """A table of at most `limit` rows, and how many were left out."""
+    shown = rows if limit is None or len(rows) <= limit + 1 else rows[:limit]
+    yield from table(shown, indent)
+    if len(shown) < len(rows):
+        yield f"{indent}... and {len(rows) - len(shown):,} more (--verbose lists all)"
+
+
+def notes(texts: Sequence[str], limit: int | None) -> Iterator[str]:
+    for text in texts[:limit]:
+        yield from wrap(text, " " * 6, "note: ")
+    if limit is not None and len(texts) > limit:
+        yield f"note: and {len(texts) - limit:,} more (--verbose lists all)"
+
+
+def loader_advice(zero_one: bool, renames: bool) -> Iterator[str]:
+    """The two ways in which a fix can break a loader."""
+    if zero_one:
+        yield "  If your loader divides masks by 255 (ToTensor does), use --encoding 0/255."
+    if renames:
+        yield "  If your loader reuses the image's file name for the mask, use --keep-names."
+    if zero_one:
+        yield "  0/1 masks look black in a viewer. They are not empty."

@@ -1,0 +1,1 @@
+"""One rule per file. They use nothing that a third-party rule may not."""

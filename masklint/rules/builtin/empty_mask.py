@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+from masklint.rules import MaskSet, Problem, Rule
+
+
+class EmptyMask(Rule):
+    """A mask with no foreground.
+
+    ## What it finds
+    Masks that hold only background or the ignore value. It is an error when every mask of the
+    set is empty. A 0/1 mask looks black, but is not empty.
+
+    ## Why it matters
+    `mask == mask.max()` makes an empty mask all foreground, and `mask / mask.max()` makes it NaN.
+    It may also be a failed export.
+
+    ## How to fix it
+    Export the mask again. If it is rightly empty, as for a healthy case, ignore the rule for its
+    folder under `per-path-ignores`.
+    """
+
+    name = "empty-mask"
+    headline = "{masks} {are} empty"
+    superseded_by = ("non-finite", "non-binary")
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        empty = [s for s, area in zip(masks.samples, masks.areas, strict=True) if not area]
+        everywhere = len(empty) == len(masks.samples)
+        for sample in empty:
+            values = " or ".join(masks.scheme.label(v) for v in sample.record.tally.values[:2])
+            if sample.record.tally.distinct > 2:
+                values = "background"
+            if everywhere:
+                message = f"every pixel is {values}, and no mask of the set has foreground"
+                yield Problem(sample.path, message, severity="error")
+            else:
+                yield Problem(sample.path, f"every pixel is {values}")

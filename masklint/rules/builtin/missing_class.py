@@ -1,0 +1,49 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from masklint.dataset.layout import Split
+from masklint.imaging.raster import Value
+from masklint.imaging.scheme import in_terms_of
+from masklint.rules import MaskSet, Problem, Rule
+from masklint.wording import count, some
+
+
+class MissingClass(Rule):
+    """A class that one split has and another lacks.
+
+    ## What it finds
+    Classes that occur in the set but in no mask of some split. There is one finding per set.
+
+    ## Why it matters
+    A class that is absent from training cannot be learnt, and one that is absent from
+    validation makes mean IoU undefined or flattering.
+
+    ## How to fix it
+    Split again, stratified by class.
+    """
+
+    name = "missing-class"
+    headline = "some classes are absent from a split"
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        scheme = masks.scheme
+        if scheme.kind not in ("classes", "colours") or not masks.layout.splits:
+            return
+        seen: dict[Split, set[Value]] = defaultdict(set)
+        sizes: dict[Split, int] = defaultdict(int)
+        for sample in masks.samples:
+            record = sample.record
+            for split in masks.layout.splits_of(sample.path):
+                seen[split].update(in_terms_of(record.tally.values, record, scheme.colour))
+                sizes[split] += 1
+        present = set().union(*seen.values()) & set(scheme.values)
+        absent = {split: sorted(present - values) for split, values in sorted(seen.items())}
+        absent = {split: values for split, values in absent.items() if values}
+        if absent:
+            message = "; ".join(
+                f"{split.name} ({count(sizes[split], 'mask')}) has no "
+                + some([scheme.label(value) for value in values])
+                for split, values in list(absent.items())[:3]
+            )
+            details = {s.name: [scheme.code(v) for v in values] for s, values in absent.items()}
+            yield Problem(masks.layout.folder, message, {"absent": details})

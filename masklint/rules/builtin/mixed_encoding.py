@@ -1,0 +1,39 @@
+from collections.abc import Iterator
+
+from masklint.imaging.scheme import own_foreground
+from masklint.rules import MaskSet, Problem, Rule
+
+
+class MixedEncoding(Rule):
+    """Two encodings of foreground in one binary set.
+
+    ## What it finds
+    Masks that store foreground as 1, 255 or 65535 where most of their set uses another of
+    those. Empty and 1-bit files fit any encoding.
+
+    ## Why it matters
+    No single line of loading code reads both: `mask / 255` erases the 0/1 files, and
+    `mask == 1` erases the others.
+
+    ## How to fix it
+    Run `masklint fix`, which gives the whole set one encoding.
+    """
+
+    name = "mixed-encoding"
+    severity = "error"
+    headline = "{masks} store{s} foreground unlike the rest"
+    superseded_by = ("not-a-mask", "unknown-class")
+    remedy = "clean"
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        scheme = masks.scheme
+        if scheme.kind != "binary":
+            return
+        for sample in masks.samples:
+            record = sample.record
+            if record.header.bits == 1 or record.layout in ("colour", "bands"):
+                continue
+            own = own_foreground(record, scheme)
+            if own != scheme.foreground and record.tally.high > 0 and not scheme.colour:
+                message = f"foreground is {own:g}, where the set has {scheme.foreground:g}"
+                yield Problem(sample.path, message, {"foreground": own, "usual": scheme.foreground})

@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from masklint.config.paths import name_of
+from masklint.rules import MaskSet, Problem, Rule
+
+
+class MultipleMasks(Rule):
+    """An extra mask file, in a set where most images have one.
+
+    ## What it finds
+    Files such as `7_mask_1.png` beside `7_mask.png`. A set in which several masks per image are
+    the norm is not reported.
+
+    ## Why it matters
+    A loader that takes one mask per image drops the extra object, and teaches that it is
+    background.
+
+    ## How to fix it
+    Merge the masks of each image, in the files or in your loader.
+    """
+
+    name = "multiple-masks"
+    headline = "{masks} would be dropped by a one-to-one loader"
+    superseded_by = ("ambiguous-pair",)
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        groups = {tuple(own) for own in masks.masks_of.values() if len(own) > 1}
+        several = sum(len(own) > 1 for own in masks.masks_of.values())
+        if 2 * several > len(masks.masks_of):
+            return
+        for group in groups:
+            first, *extra = sorted(group, key=lambda path: (len(path), path))
+            for path in extra:
+                yield Problem(path, f"its image also has {name_of(first)}", related=(first,))

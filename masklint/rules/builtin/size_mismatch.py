@@ -1,0 +1,69 @@
+from collections.abc import Iterator
+
+from masklint.imaging.raster import Header
+from masklint.rules import MaskSet, Problem, Rule
+from masklint.wording import size
+
+
+class SizeMismatch(Rule):
+    """A mask and its image differ in size.
+
+    ## What it finds
+    Any difference, in 2-D or 3-D. `details.cause` is `swapped` (width and height), `scaled`
+    (same aspect ratio), `off-by-few`, `frames` (a stack against another depth) or `different`.
+
+    ## Why it matters
+    A loader either crashes, or resizes both and trains on labels that are in the wrong place.
+
+    ## How to fix it
+    Export the mask at its image's size. For a scaled mask, `masklint fix --unsafe-fixes` resizes
+    it with nearest neighbour.
+    """
+
+    name = "size-mismatch"
+    severity = "error"
+    headline = "{masks} differ{s} in size from the image"
+    superseded_by = ("exif-orientation",)
+    remedy = "resize"
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        for sample in masks.samples:
+            own = sample.record.header
+            for path in sample.images:
+                image = masks.images.get(path)
+                if image and image.header.shape != own.shape and not _may_fit(own, image.header):
+                    shape = image.header.shape
+                    cause, words = _explain(own.shape, shape)
+                    message = f"mask is {size(own.shape)}, image is {size(shape)}{words}"
+                    details = {"cause": cause, "mask": list(own.shape), "image": list(shape)}
+                    yield Problem(sample.path, message, details, related=(path,))
+                    break
+
+
+def _readings(header: Header) -> set[tuple[int, ...]]:
+    """An array does not say which of its axes are channels, nor a plain TIFF what its pages are."""
+    shape = header.shape
+    if header.format == "NPY":
+        whole = (*shape, header.channels) if header.channels > 1 else shape
+        return {shape, whole, shape[:-1], shape[1:]} if len(whole) > 2 else {shape}
+    return {shape}
+
+
+def _may_fit(mask: Header, image: Header) -> bool:
+    bands = image.format == "TIFF" and mask.shape in (image.shape[1:], image.shape[:-1])
+    return bands or any(len(shape) > 1 for shape in _readings(mask) & _readings(image))
+
+
+def _explain(mask: tuple[int, ...], image: tuple[int, ...]) -> tuple[str, str]:
+    if len(mask) != len(image) or mask[-2:] == image[-2:]:
+        return "frames", ": the number of frames differs"
+    if sorted(mask) == sorted(image):
+        return "swapped", ": width and height are swapped"
+    off = max(abs(one - other) for one, other in zip(mask, image, strict=True))
+    if off <= 4 and off < 0.1 * min(image):
+        return "off-by-few", f": off by {off} pixel{'s' * (off > 1)}"
+    small, large = sorted((mask, image))
+    factor = small[-1] / large[-1]
+    if all(abs(one - other * factor) <= 1 for one, other in zip(small, large, strict=True)):
+        return "scaled", f": scaled by {mask[-1] / image[-1]:.3g}"
+    return "different", ""

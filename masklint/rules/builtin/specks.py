@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from masklint.rules import Mask, MaskSet, Problem, Rule
+from masklint.wording import count
+
+
+class Specks(Rule):
+    """Tiny islands or holes, in a set whose other masks have few.
+
+    ## What it finds
+    Binary masks with at least `min-count` (default 4) islands and holes of up to `max-area`
+    (default 9) pixels, and several times as many as is usual in the set.
+
+    ## Why it matters
+    Specks add false objects, and distort boundary scores such as the Hausdorff distance.
+
+    ## How to fix it
+    If they are not real objects, run `masklint fix --unsafe-fixes --select specks`.
+    """
+
+    name = "specks"
+    headline = "{masks} {have} specks"
+    superseded_by = ("not-a-mask", "non-binary")
+    remedy = "despeckle"
+    defaults = {"max-area": 9, "min-count": 4}  # noqa: RUF012
+
+    def measure(self, mask: Mask) -> tuple[int, int] | None:
+        shape = mask.shape
+        if shape is None or shape.step > 1 or shape.is_one_solid_piece:
+            return None
+        limit = self.options["max-area"]
+        if shape.islands.areas.max() <= limit:  # tiny objects are all there is
+            return None
+        return int((shape.islands.areas <= limit).sum()), int((shape.holes.areas <= limit).sum())
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        if masks.scheme.kind != "binary":
+            return
+        marked = [s for s, area in zip(masks.samples, masks.areas, strict=True) if area]
+        found = [sample.record.measures.get(self.name, (0, 0)) for sample in marked]
+        totals = sorted(map(sum, found))
+        usual = totals[(len(totals) - 1) * 3 // 4] if totals else 0
+        for sample, (islands, holes) in zip(marked, found, strict=True):
+            if islands + holes >= self.options["min-count"] + 4 * usual:
+                message = f"{count(islands, 'tiny island')} and {count(holes, 'tiny hole')}"
+                details = {"islands": islands, "holes": holes, "max_area": self.options["max-area"]}
+                yield Problem(sample.path, message, details, islands + holes)

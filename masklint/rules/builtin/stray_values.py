@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+
+from masklint.imaging.scheme import find_strays
+from masklint.rules import MaskSet, Problem, Rule
+from masklint.wording import count, some
+
+
+class StrayValues(Rule):
+    """Values or colours that are no class, in a set of classes or colours.
+
+    ## What it finds
+    Values that fill a region nowhere in the set, and edges that smooth resizing has blended.
+    A small or rare class is not reported: classes have flat interiors, and artefacts do not.
+
+    ## Why it matters
+    A loader takes each stray value for a class of its own, crashes on it, or drops its pixels.
+
+    ## How to fix it
+    Run `masklint fix`, which gives each stray pixel a class that is really present nearby.
+    If a value is a class after all, list it in `--classes`.
+    """
+
+    name = "stray-values"
+    severity = "error"
+    headline = "{masks} {have} values that are no class"
+    superseded_by = ("not-a-mask", "jpeg-artefacts", "unknown-class")
+    remedy = "clean"
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        scheme = masks.scheme
+        if scheme.kind not in ("classes", "colours"):
+            return
+        for sample in masks.samples:
+            strays = find_strays(sample.record, scheme)
+            if strays.pixels:
+                noise = sample.record.tally.noise
+                cause = noise.cause if noise else "stray-pixels"
+                examples = some([scheme.label(value) for value in strays.values], 3)
+                message = f"{count(strays.pixels, 'pixel')} of {examples}"
+                if cause == "interpolation":
+                    message += ", along edges"
+                values = [scheme.code(value) for value in strays.values[:16]]
+                details = {"cause": cause, "values": values, "noisy_pixels": strays.pixels}
+                yield Problem(sample.path, message, details, strays.pixels)

@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from masklint.imaging.reading import EXTENSIONS
+from masklint.rules import MaskSet, Problem, Rule
+
+
+class WrongExtension(Rule):
+    """A file whose content is not what its extension says.
+
+    ## What it finds
+    Masks and images such as a PNG named `.jpg`, unless `masklint fix --keep-names` wrote it.
+
+    ## Why it matters
+    Some decoders trust the extension and fail, and a tool that saves the file again will
+    write the named format, which may be lossy.
+
+    ## How to fix it
+    Rename the file, or convert it to the format that its name promises.
+    """
+
+    name = "wrong-extension"
+    headline = "{files} {are} not in the format of the extension"
+    superseded_by = ("jpeg-artefacts", "not-a-mask")
+
+    def check(self, masks: MaskSet) -> Iterator[Problem]:
+        headers = [(sample.path, sample.record.header) for sample in masks.samples]
+        headers += [(path, image.header) for path, image in masks.images.items()]
+        for path, header in headers:
+            if not path.lower().endswith(EXTENSIONS[header.format]) and not header.kept_name:
+                yield Problem(path, f"its content is {header.format}", {"format": header.format})
