@@ -12,8 +12,9 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def some(items: Sequence[object], limit: int = 5) -> str:
     """The first few items, and how many were left out."""
-    shown = ", ".join(str(item) for item in items[:limit])
-    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+    if len(items) <= limit + 1:
+        return ", ".join(map(str, items))
+    return f"{', '.join(map(str, items[:limit]))} and {len(items) - limit:,} more"
 
 
 def size(shape: Sequence[int]) -> str:
@@ -22,6 +23,8 @@ def size(shape: Sequence[int]) -> str:
 
 
 def percent(share: float) -> str:
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
     return f"{share:.0%}" if share >= 0.095 or share == 0 else f"{share * 100:.2g}%"
 
 

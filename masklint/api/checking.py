@@ -4,6 +4,7 @@ from typing import Unpack
 
 from masklint.api.options import Options, Paths, run_with
 from masklint.config.settings import Kind
+from masklint.dataset.words import split_order
 from masklint.engine.run import Audit
 from masklint.findings import Finding
 from masklint.wording import count
@@ -77,7 +78,7 @@ def summarise_sets(audit: Audit) -> list[SetSummary]:
                 dict(
                     sorted(
                         splits.items(),
-                        key=lambda item: (item[0] != "train", item[0] != "val", item[0]),
+                        key=lambda item: split_order(item[0]),
                     )
                 ),
             )

@@ -117,8 +117,10 @@ class Locator:
         while area.root != self._settings.root and area.root != parent(area.root):
             paired = any(found.images_name for found in layout.sets)
             higher = self._to_sister_parts(area, layout)
-            if not higher and (not paired or _role(area.root)):
-                higher = self._to_other_roles(area, layout, paired)
+            if not higher and not paired:
+                higher = self._to_other_roles(area, layout)
+            elif not higher and _role(area.root):  # both kinds share one `Imgs` folder of a part
+                higher = self._to_sister_parts(_Area(parent(area.root), area.folders), layout)
             if (
                 not higher
                 or self._settings.root in ancestors(area.root)[: -len(ancestors(higher.root))]
@@ -170,10 +172,8 @@ class Locator:
         pictures = [name for name in files if name.lower().endswith(PICTURE_EXTENSIONS)]
         return [name for name in below if _role(name)], bool(pictures)
 
-    def _to_other_roles(self, area: _Area, layout: Layout, paired: bool) -> _Area | None:
+    def _to_other_roles(self, area: _Area, layout: Layout) -> _Area | None:
         """Up from `masks/train`, to the folder that holds `images` too."""
-        if paired:  # both kinds share one `Imgs` folder, whose parent may be one of several parts
-            return _Area(parent(area.root), area.folders)
         stems = [stem for series in layout.series[:8] for stem in series.stems[:200]]
         named_within = any(series.role_depth is not None for series in layout.series)
         for level, folder in enumerate(ancestors(area.root)[:_MAX_LEVELS]):

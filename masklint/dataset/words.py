@@ -138,3 +138,8 @@ def is_class_name(name: str) -> bool:
 def template(name: str) -> str:
     """A name with its numbers blanked, so that names of one pattern are equal."""
     return _NUMBER.sub("#", name)
+
+
+def split_order(name: str) -> tuple[bool, bool, str]:
+    """Sorts train, then val, then the others."""
+    return name != "train", name != "val", name

@@ -61,7 +61,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
             return "unsure" if flat > 0.55 and noise.unexplained < 0.15 else "photo"
         # Mattes, and JPEGs of fine structures, are rough everywhere but stay near black or white.
         white = tally.count(frozenset(value for value in tally.values if 240 <= value <= 255))
-        if noise.unexplained < min(0.3, white / tally.pixels) and len(tally.classes) <= 4:
+        if noise.unexplained < min(0.3, white / tally.pixels) and len(tally.classes) <= 12:
             return "mask"
         return "photo" if noise.grain > 0.2 or noise.unexplained > 0.85 else "unsure"
 

@@ -91,7 +91,7 @@ def describe_noise(
     noise = Noise(
         cause,
         round(blend, 3),
-        round(far_pixels / max(edges, 16), 2),
+        round(far_pixels / max(int(edges), 16), 2),
         round(unexplained, 4),
         round(grain, 3),
     )

@@ -15,7 +15,6 @@ from masklint.wording import count, percent, printable
 #: Makes a command such as `masklint fix PATH`, with the paths and options that the user gave.
 Command = Callable[[str], str]
 _MAX_SETS = 12
-_NOISE_RULES = ("jpeg-artefacts", "non-binary", "stray-values")
 
 
 def render_check(audit: Audit, command: Command, verbose: bool) -> Iterator[str]:
@@ -31,7 +30,7 @@ def render_check(audit: Audit, command: Command, verbose: bool) -> Iterator[str]
         for cause in (cause for cause in found if cause.masks is masks):
             yield from [] if brief else [""]
             yield from _describe_cause(cause, None if verbose else 3, brief)
-            if histogram and cause.rule.name in _NOISE_RULES:
+            if histogram and cause.is_noise:
                 yield from _histogram(masks)
                 histogram = False
         yield from [] if brief else [""]

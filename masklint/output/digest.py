@@ -24,6 +24,11 @@ class Cause(NamedTuple):
         return self.rule.heading(self.findings)
 
     @property
+    def is_noise(self) -> bool:
+        """Whether a histogram of values would show it."""
+        return "noisy_pixels" in self.findings[0].details
+
+    @property
     def summary(self) -> str:
         return self.rule.summarise(self.findings, self.masks)
 
@@ -38,7 +43,15 @@ def causes(audit: Audit) -> list[Cause]:
         Cause(sets[name], audit.rules[rule], severity, sorted(own, key=lambda f: -f.weight))
         for (name, rule, severity), own in groups.items()
     ]
-    return sorted(found, key=lambda c: (c.severity, -len(c.findings), c.rule.name, c.masks.name))
+    return sorted(
+        found,
+        key=lambda c: (
+            c.severity,
+            -len(c.findings) - len(c.findings[0].related[3:]),
+            c.rule.name,
+            c.masks.name,
+        ),
+    )
 
 
 def totals(audit: Audit) -> str:
@@ -86,7 +99,9 @@ def value_histogram(masks: MaskSet) -> Counter[int]:
     """Pixels per value, for a noisy set of 8-bit greys. Otherwise empty."""
     pixels: Counter[int] = Counter()
     tallies = [s.record.tally for s in masks.samples if s.record.layout != "colour"]
-    if masks.scheme.kind != "soft" and any(tally.noise for tally in tallies):
+    if masks.scheme.kind in ("binary", "classes") and any(
+        not masks.scheme.legal.issuperset(t.values) for t in tallies
+    ):
         for tally in tallies[:: len(tallies) // 2000 + 1]:
             if tally.low >= 0 and tally.high <= 255 and isinstance(sum(tally.values), int):
                 pixels.update(dict(zip(map(int, tally.values), tally.counts, strict=True)))

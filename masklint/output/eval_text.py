@@ -98,7 +98,7 @@ def render_eval(result: Evaluation, verbose: bool) -> Iterator[str]:
         yield ""
         yield from _class_rows(found, None if verbose else 25)
         yield from wrap(verdict(found))
-        yield from _remarks(found)
+        yield from (line for remark in remarks(found) for line in wrap(remark))
         yield from _movers(found)
         if found.skipped:
             yield bold(f"Not scored: {count(len(found.skipped), 'file')}")
@@ -128,17 +128,15 @@ def _class_rows(found: SetEvaluation, limit: int | None) -> Iterator[str]:
         yield ""
 
 
-def _remarks(found: SetEvaluation) -> Iterator[str]:
+def remarks(found: SetEvaluation) -> Iterator[str]:
     if found.losing_readings:
         codes = " and ".join(f"`{READINGS[name].code}`" for name in found.losing_readings)
         advice = " With such a loader, fix with --encoding 0/255." if found.foreground == 1 else ""
-        yield from wrap(
-            f"{codes} would lose all foreground of the fixed 0/{found.foreground} files.{advice}"
-        )
+        yield f"{codes} would lose all foreground of the fixed 0/{found.foreground} files.{advice}"
     empty = f"Empty masks: {found.empty_masks:,}. One scores 1 against an empty prediction, else 0."
-    yield from wrap(empty + " AUC leaves them out." * (found.after["auc"] is not None))
+    yield empty + " AUC leaves them out." * (found.after["auc"] is not None)
     if found.from_originals:
-        yield f'"Before" is read from the kept originals of {count(found.from_originals, "mask")}.'
+        yield f"The old scores use the kept originals of {count(found.from_originals, 'mask')}."
 
 
 def _movers(found: SetEvaluation) -> Iterator[str]:

@@ -13,8 +13,8 @@ class AreaOutlier(Rule):
     """A binary mask with far more, or far less, foreground than the rest of its set.
 
     ## What it finds
-    Areas, on a logarithmic scale, that lie beyond the middle half of the set by more than three
-    times its width and by at least the option `factor` (default 5).
+    Areas, on a logarithmic scale, that lie beyond the middle half of the set by more than twice
+    its width and by at least the option `factor` (default 5).
 
     ## Why it matters
     It may be a stray click, a leaked flood fill or a mask of something else.
@@ -39,7 +39,7 @@ class AreaOutlier(Rule):
         areas = np.array([area for _, area in marked])
         odds = np.log(areas / (1 - areas))
         low, middle, high = np.sort(odds)[[len(odds) // 4, len(odds) // 2, -1 - len(odds) // 4]]
-        reach = max(3 * (high - low), math.log(max(1, self.options["factor"])))
+        reach = max(2 * (high - low), math.log(max(1, self.options["factor"])))
         usual = 1 / (1 + math.exp(-middle))
         for index in ((odds < low - reach) | (odds > high + reach)).nonzero()[0]:
             sample, area = marked[index]

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
+from statistics import median
 
-from masklint.imaging.alignment import better_pose
+from masklint.imaging.alignment import Fit, measure_fit
 from masklint.rules import Mask, MaskSet, Picture, Problem, Rule
 
 
@@ -24,20 +25,28 @@ class MisalignedMask(Rule):
     superseded_by = ("not-a-mask", "exif-orientation", "size-mismatch")
     deep = True
 
-    def measure_pair(self, image: Picture, mask: Mask) -> dict[str, object] | None:
-        pose = better_pose(image, mask)
-        return pose and pose._asdict()
+    def measure_pair(self, image: Picture, mask: Mask) -> Fit | None:
+        return measure_fit(image, mask)
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
-        for sample in masks.samples:
-            if pose := (sample.pair_measures or {}).get(self.name):
-                how = pose["transform"].replace("-", " ")
-                if pose["transform"] == "shift":
-                    rows, columns = pose["shift"]
-                    moves = [f"{abs(rows)} px {'down' if rows > 0 else 'up'}"] * bool(rows)
-                    moves += [f"{abs(columns)} px {'right' if columns > 0 else 'left'}"] * bool(
-                        columns
-                    )
-                    how = f"shift of about {' and '.join(moves)}"
-                message = f"it fits {pose['gain']:.1f} times better after a {how}"
-                yield Problem(sample.path, message, pose, pose["gain"])
+        measures = ((s.path, (s.pair_measures or {}).get(self.name)) for s in masks.samples)
+        fits = {path: Fit(*measure) for path, measure in measures if measure}
+        # Where outlines follow edges loosely, as in ultrasound, it takes more to convince.
+        tight = bool(fits) and median(fit.sharpness for fit in fits.values()) > 3.5
+        shift_gain = 1.15 if tight else 1.75
+        for path, fit in fits.items():
+            if fit.transform_gain and fit.shift_gain < max(shift_gain, 1.25 * fit.transform_gain):
+                gain, how = fit.transform_gain, fit.transform.replace("-", " ")
+                details: dict[str, object] = {"transform": fit.transform}
+            elif fit.shift_gain >= shift_gain:
+                gain, how = fit.shift_gain, f"shift of about {_describe(*fit.shift)}"
+                details = {"transform": "shift", "shift": list(fit.shift)}
+            else:
+                continue
+            message = f"it fits {gain:.1f} times better after a {how}"
+            yield Problem(path, message, {**details, "gain": gain}, gain)
+
+
+def _describe(rows: int, columns: int) -> str:
+    moves = ((rows, "down", "up"), (columns, "right", "left"))
+    return " and ".join(f"{abs(by)} px {on if by > 0 else back}" for by, on, back in moves if by)

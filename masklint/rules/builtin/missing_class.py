@@ -41,7 +41,7 @@ class MissingClass(Rule):
         absent = {split: values for split, values in absent.items() if values}
         if absent:
             message = "; ".join(
-                f"{split.name} ({count(sizes[split], 'mask')}) has no "
+                f"{split.name} ({count(sizes[split], 'mask')}) lacks class "
                 + some([scheme.label(value) for value in values])
                 for split, values in list(absent.items())[:3]
             )

@@ -1,27 +1,35 @@
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from masklint.findings import Finding
-from masklint.rules import Mask, MaskSet, Problem, Rule, Sample
+from masklint.config.paths import name_of
+from masklint.rules import Mask, MaskSet, Problem, Rule
 from masklint.wording import count
 
 _MIN_MASKS, _MIN_SHARE = 5, 0.15
 _MAX_MARKS = 12
-_Box = tuple[int, ...]
+_GRID = 12
+
+
+class _Mark(NamedTuple):
+    path: str
+    box: tuple[int, ...]
+    main: list[int]
 
 
 class RecurringMark(Rule):
     """A small mark at the same place in many masks.
 
     ## What it finds
-    An island near the picture's edge that recurs, to the pixel, while the main object moves.
+    Small islands near the picture's edge that keep to one place while the main object moves.
     There is one finding per set.
 
     ## Why it matters
-    It is usually burned-in text or a logo that was thresholded into the label. The model learns
-    to segment it, and is rewarded for that.
+    It is usually burned-in text or a logo, which the model will learn to segment. The score
+    then rewards it for that.
 
     ## How to fix it
     Blank that region in the masks, or crop it from images and masks alike.
@@ -38,7 +46,7 @@ class RecurringMark(Rule):
         areas, boxes = shape.islands
         size = np.array([shape.height, shape.width])
         outer = ((boxes[:, 2:] < 0.25 * size) | (boxes[:, :2] > 0.75 * size)).any(axis=1)
-        marks = outer & (areas < 0.02 * size.prod())
+        marks = outer & (areas < 0.02 * shape.height * shape.width)
         marks[areas.argmax()] = False
         chosen = marks.nonzero()[0]
         chosen = chosen[np.argsort(-areas[chosen], kind="stable")[:_MAX_MARKS]]
@@ -47,44 +55,50 @@ class RecurringMark(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":
             return
-        holders: dict[_Box, list[Sample]] = defaultdict(list)
+        # Text changes from scan to scan, so marks are counted by the cell of a coarse grid.
+        cells: dict[tuple[int, int], list[_Mark]] = defaultdict(list)
         for sample in masks.samples:
-            for box in sample.record.measures.get(self.name, [])[1:]:
-                holders[tuple(box)].append(sample)
-        enough = max(_MIN_MASKS, _MIN_SHARE * sum(map(bool, masks.areas)))
-        likeliest = sorted(holders, key=lambda box: (-len(holders[box]), box))[:_MAX_MARKS]
-        marks, affected = [], set()
-        for box in likeliest:
-            near = [s for other, own in holders.items() if _within_a_pixel(box, other) for s in own]
-            paths = {sample.path for sample in near}
-            if len(paths) >= enough and len(holders[box]) > 2 and self._main_object_moves(near):
-                marks.append(box)
-                affected |= paths
-        if marks:
-            top, left = np.min(marks, axis=0)[:2].tolist()
-            bottom, right = np.max(marks, axis=0)[2:].tolist()
-            message = (
-                f"{count(len(affected), 'mask')} of {len(masks.samples):,} have foreground at "
-                f"rows {top}-{bottom - 1}, columns {left}-{right - 1}"
+            if boxes := sample.record.measures.get(self.name):
+                rows, columns = sample.record.header.shape
+                for box in boxes[1:]:
+                    cell = (
+                        _GRID * (box[0] + box[2]) // (2 * rows),
+                        _GRID * (box[1] + box[3]) // (2 * columns),
+                    )
+                    cells[cell].append(_Mark(sample.path, tuple(box), boxes[0]))
+        hits = {cell: len({mark.path for mark in marks}) for cell, marks in cells.items()}
+        usual = sorted([*hits.values(), *[0] * (_GRID * _GRID * 3 // 4 - len(hits))])[
+            _GRID * _GRID // 2
+        ]
+        enough = max(_MIN_MASKS, _MIN_SHARE * sum(map(bool, masks.areas)), 4 * usual)
+        hot = sorted(
+            (cell for cell in cells if hits[cell] >= enough and _is_printed(cells[cell])),
+            key=lambda cell: (-hits[cell], cell),
+        )
+        if hot:
+            marks = [mark for cell in hot for mark in cells[cell]]
+            nearby = np.array(
+                [m.box for c in hot if math.dist(c, hot[0]) < _GRID / 3 for m in cells[c]]
             )
-            examples = [masks.show(path) for path in sorted(affected)[:5]]
+            box = [*nearby[:, :2].min(axis=0).tolist(), *nearby[:, 2:].max(axis=0).tolist()]
+            affected = sorted({mark.path for mark in marks})
+            message = (
+                f"{count(len(affected), 'mask')} of {len(masks.samples):,} have small marks, "
+                f"most in rows {box[0]}-{box[2] - 1}, columns {box[1]}-{box[3] - 1}, "
+                f"as in {name_of(affected[0])}"
+            )
             details = {
                 "masks": len(affected),
-                "box": [top, left, bottom, right],
-                "examples": examples,
+                "box": box,
+                "examples": list(map(masks.show, affected[:5])),
             }
-            yield Problem(masks.layout.folder, message, details, related=tuple(sorted(affected)))
-
-    def _main_object_moves(self, samples: list[Sample]) -> bool:
-        """In a video from a fixed camera, everything recurs."""
-        mains = np.array([sample.record.measures[self.name][0] for sample in samples])
-        return bool(np.ptp(mains, axis=0).max() > 4)
-
-    def summarise(self, findings: Sequence[Finding], masks: MaskSet) -> str:
-        return "It is probably burned-in text or a logo, which the model will learn to segment."
+            yield Problem(masks.layout.folder, message, details, related=tuple(affected))
 
 
-def _within_a_pixel(one: _Box, other: _Box) -> bool:
-    return abs(one[0] - other[0]) <= 1 and all(
-        abs(a - b) <= 1 for a, b in zip(one, other, strict=True)
+def _is_printed(marks: list[_Mark]) -> bool:
+    """Print recurs to the pixel while the main object moves. Anatomy and still scenes do not."""
+    box, repeats = Counter(mark.box for mark in marks).most_common(1)[0]
+    mains = np.array([mark.main for mark in marks if mark.box == box])
+    return repeats >= max(3, 0.03 * len({mark.path for mark in marks})) and bool(
+        np.ptp(mains, axis=0).max() > 4
     )

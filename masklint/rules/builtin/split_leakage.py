@@ -2,10 +2,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from masklint.dataset.layout import Split
+from masklint.dataset.words import split_order
 from masklint.imaging.likeness import find_lookalikes, signature
 from masklint.rules import MaskSet, Picture, Problem, Rule
-
-_ORDER = {"train": 0, "val": 1}
 
 
 class SplitLeakage(Rule):
@@ -49,9 +48,7 @@ class SplitLeakage(Rule):
 
     def _leaks(self, members: dict[str, tuple[MaskSet, Split]]) -> Iterator[tuple[str, str, str]]:
         """The later split takes the blame."""
-        names = sorted(
-            {split.name for _, split in members.values()}, key=lambda n: (_ORDER.get(n, 2), n)
-        )
+        names = sorted({split.name for _, split in members.values()}, key=split_order)
         digests: dict[str, str] = {}
         signatures: dict[str, bytes] = {}
         for name in names if len(names) > 1 else ():
@@ -69,6 +66,6 @@ class SplitLeakage(Rule):
                 if path not in exact and (found := (file.measures or {}).get(self.name))
             }
             for path, first in find_lookalikes(own, signatures):
-                yield first, path, "a re-encoded or resized copy of"
+                yield first, path, "nearly the same picture as"
             signatures |= own
             digests = {file.digest: path for path, file in files.items() if file.digest} | digests

@@ -1,0 +1,219 @@
+"""Gathering what the report shows, and filling the templates."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from typing import Any
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from msgspec.structs import replace
+
+import masklint
+from masklint.api.checking import summarise_sets
+from masklint.api.options import run_with
+from masklint.config.paths import absolute, common_folder, name_of, relative
+from masklint.config.settings import Settings
+from masklint.engine.run import Audit, Run
+from masklint.evaluation.evaluator import EvalOptions, Evaluator, NothingToScoreError
+from masklint.evaluation.results import Evaluation
+from masklint.findings import Finding
+from masklint.imaging.cleaning import Recipe
+from masklint.imaging.scheme import unknown_regions
+from masklint.output import digest, eval_text
+from masklint.output.terminal import loader_advice
+from masklint.report.exhibits import Panel, Subject, draw_panels
+from masklint.report.profile import profile_set, spread
+from masklint.rules import MaskSet
+from masklint.wording import count, percent, printable
+
+_MAX_ROWS, _MAX_CAUSES, _MAX_SETS = 5000, 24, 8
+_EXAMPLES, _GALLERY = 2, 6
+
+
+@dataclass
+class Exhibit:
+    path: str
+    message: str
+    subject: Subject
+    panels: list[Panel] = field(default_factory=list)
+
+
+def build_report(
+    paths: Sequence[str],
+    options: Mapping[str, Any],
+    form: str,
+    show_photos: bool,
+    command: Callable[[str], str],
+) -> tuple[str, Audit]:
+    given = {**options, "deep": True}
+    predictions, backup_dir = (given.pop(key) for key in ("predictions", "backup_dir"))
+    scoring = EvalOptions(
+        predictions and absolute(predictions),
+        given.pop("prediction_threshold"),
+        backup_dir=backup_dir and absolute(backup_dir),
+    )
+    with run_with(paths, given) as run:
+        audit = run.audit()
+        try:
+            evaluation = Evaluator(run, audit.survey, scoring).evaluate()
+        except NothingToScoreError as error:
+            if predictions:
+                raise
+            evaluation = Evaluation([], notes=[str(error)])
+        causes = digest.causes(audit)
+        root = common_folder(layout.root for layout in audit.survey.layouts)
+        fixable = any(finding.fixable for finding in audit.findings)
+        page: dict[str, Any] = {
+            "title": name_of(root),
+            "audit": audit,
+            "ready": not audit.failed,
+            "causes": causes,
+            "sets": list(zip(audit.sets, summarise_sets(audit), strict=True)),
+            "fix_command": command("fix") if fixable else "",
+            "advice": [line.strip() for line in loader_advice(*digest.fix_risks(audit))],
+            "evaluation": evaluation,
+            "version": masklint.__version__,
+            "today": date.today().isoformat(),
+            "options": _changed_settings(run.settings, root, predictions),
+            "fingerprint": _fingerprint(audit, run, root),
+            "show_photos": show_photos,
+        }
+        if form == "html":
+            page |= _visuals(audit, causes, run, show_photos)
+    return _environment(form).get_template(f"report.{form}.jinja").render(page), audit
+
+
+def _visuals(
+    audit: Audit, causes: list[digest.Cause], run: Run, show_photos: bool
+) -> dict[str, Any]:
+    show, threshold = audit.survey.show, audit.settings.threshold
+    examples = [
+        [
+            Exhibit(show(finding.path), finding.message, _subject(cause, finding, threshold))
+            for finding in cause.findings[:_EXAMPLES]
+        ]
+        for cause in causes[:_MAX_CAUSES]
+    ]
+    sets = [masks for masks in audit.sets if masks.samples][:_MAX_SETS]
+    flagged = {finding.path for finding in audit.findings}
+    galleries = [_gallery(masks, flagged, threshold) for masks in sets]
+    exhibits = [exhibit for group in (*examples, *galleries) for exhibit in group]
+    subjects = [exhibit.subject._replace(show_photos=show_photos) for exhibit in exhibits]
+    drawn = run.workers.map(partial(draw_panels, run.measurer.jobs), subjects, "Drawing examples")
+    for exhibit, panels in zip(exhibits, drawn, strict=True):
+        exhibit.panels = panels
+    profiles = [profile_set(masks, run, Recipe(masks.scheme, threshold)) for masks in sets]
+    return {
+        "examples": examples,
+        "portraits": list(zip(sets, profiles, galleries, strict=True)),
+        "histograms": {masks: profile for masks, profile in zip(sets, profiles, strict=True)},
+        "rows": _rows(causes),
+    }
+
+
+def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
+    masks, remedy, details = cause.masks, cause.rule.remedy, finding.details
+    path = finding.related[0] if "box" in details and finding.related else finding.path
+    image = path if path in masks.images else None
+    sample = masks.by_path.get(masks.masks_of.get(path, [path])[0])
+    recipe = Recipe(masks.scheme, threshold, invert=remedy == "invert")
+    if remedy == "despeckle":
+        recipe = replace(recipe, speck_area=details["max_area"])
+    return Subject(
+        sample.path if sample else None,
+        sample.record if sample else None,
+        image or next(iter(masks.layout.pairs.get(path, ())), None),
+        recipe,
+        other=finding.related[0] if "other" in details else None,
+        remedied=remedy in ("clean", "invert", "despeckle"),
+        box=tuple(details["box"]) if "box" in details else None,
+        values=unknown_regions(sample.record, masks.scheme)
+        if sample and finding.rule == "unknown-class"
+        else (),
+    )
+
+
+def _gallery(masks: MaskSet, flagged: set[str], threshold: int) -> list[Exhibit]:
+    marked = [sample for sample, area in zip(masks.samples, masks.areas, strict=True) if area]
+    sound = [sample for sample in marked if sample.path not in flagged]
+    recipe = Recipe(masks.scheme, threshold)
+    return [
+        Exhibit(
+            masks.show(s.path), "", Subject(s.path, s.record, next(iter(s.images), None), recipe)
+        )
+        for s in spread(sound if len(sound) >= _GALLERY else marked, _GALLERY)
+    ]
+
+
+def _rows(causes: Sequence[digest.Cause]) -> list[Finding]:
+    """The worst of each cause. Small causes are listed whole, and large ones share the rest."""
+    room, kept = _MAX_ROWS, {}
+    by_size = sorted(range(len(causes)), key=lambda index: len(causes[index].findings))
+    for done, index in enumerate(by_size):
+        kept[index] = causes[index].findings[: room // (len(causes) - done)]
+        room -= len(kept[index])
+    return [finding for index in sorted(kept) for finding in kept[index]]
+
+
+def _changed_settings(settings: Settings, root: str, predictions: str | None) -> str:
+    own, usual = msgspec.to_builtins(settings), msgspec.to_builtins(Settings())
+    unimportant = ("jobs", "cache", "cache-dir", "scheduler")
+    changed = {
+        key: value for key, value in own.items() if value != usual[key] and key not in unimportant
+    }
+    changed |= {"predictions": predictions} if predictions else {}
+    return "; ".join(f"{key} = {value}" for key, value in changed.items()).replace(f"{root}/", "")
+
+
+def _fingerprint(audit: Audit, run: Run, root: str) -> str:
+    """A hash of the names and bytes of every mask and image."""
+    paths = sorted({path for masks in audit.sets for path in (*masks.layout.pairs, *masks.images)})
+    digests = run.measurer.digests(paths)
+    lines = [(relative(path, root), digests.get(path)) for path in paths]
+    return hashlib.sha256(ascii(lines).encode()).hexdigest()[:24]
+
+
+def _prose(text: str) -> Markup:
+    """Our own sentences, with their `code` set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _for_markdown(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    return re.sub(r"[\\`*_\[\]<>|~&@$!#]", r"\\\g<0>", printable(str(value)))
+
+
+def _code_span(text: str) -> Markup:
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " * (len(fence) > 1)
+    return Markup(f"{fence}{padding}{printable(text)}{padding}{fence}")
+
+
+def _for_html(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+def _environment(form: str) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("masklint.report"),
+        autoescape=form == "html",
+        finalize=_for_html if form == "html" else _for_markdown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "prose": _prose,
+        "code": _code_span,
+        "percent": percent,
+        "count": count,
+        "commas": "{:,}".format,
+    }
+    environment.globals |= {"digest": digest, "scores": eval_text}
+    return environment

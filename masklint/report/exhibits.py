@@ -1,0 +1,139 @@
+"""Making one sample, and its fault, visible. Runs on a worker."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from masklint.engine.jobs import Jobs
+from masklint.errors import UnreadableError
+from masklint.imaging.channels import unpack
+from masklint.imaging.cleaning import Recipe, clean, refusal
+from masklint.imaging.mask import Mask, Record
+from masklint.imaging.neighbours import resize_nearest
+from masklint.imaging.picture import Picture
+from masklint.imaging.raster import Array
+from masklint.imaging.scheme import own_foreground
+from masklint.report.painting import MARKED, data_uri, fitted, overlay, paint, shrink_image
+
+_CROP = 48
+
+
+class Subject(NamedTuple):
+    mask: str | None
+    record: Record | None
+    image: str | None
+    recipe: Recipe
+    #: A second image to set beside the first.
+    other: str | None = None
+    #: The rule has a fix, whose result is shown.
+    remedied: bool = False
+    #: What is at fault, if not the pixels that the fix changes: a box, or some values.
+    box: tuple[int, ...] | None = None
+    values: tuple[float, ...] = ()
+    show_photos: bool = True
+
+
+class Panel(NamedTuple):
+    caption: str
+    source: str
+    magnified: bool = False
+
+
+def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
+    try:
+        mask = jobs.read_mask(subject.mask) if subject.mask and subject.record else None
+    except (OSError, MemoryError, UnreadableError):
+        mask = None
+    record, scheme = subject.record, subject.recipe.scheme
+    if mask is None or record is None:
+        return _photos(jobs, subject, None)[0]
+    if record.is_photo(scheme.kind) or record.layout == "bands":
+        panels = _photos(jobs, subject, None)[0]
+        if subject.show_photos and record.layout != "bands":  # it may be a patient's image
+            pixels = mask.raster.pixels[0] if record.header.frames > 1 else mask.raster.pixels
+            panels.append(Panel("Stored as its mask", data_uri(shrink_image(pixels), photo=True)))
+        return panels
+
+    labels, fixed, faulty = _compare(mask, record, subject)
+    frame, note = None, ""
+    if labels.ndim == 3:
+        telling = faulty if faulty.any() else labels != scheme.background
+        frame = int(telling.sum(axis=(1, 2)).argmax())
+        labels, fixed, faulty, note = labels[frame], fixed[frame], faulty[frame], f", slice {frame}"
+    panels, image = _photos(jobs, subject, frame)
+    small = resize_nearest(labels, fitted(labels.shape))
+    rows, columns = labels.shape
+    panels.append(Panel(f"Mask, {columns}x{rows}{note}", data_uri(paint(small, scheme))))
+    if image is not None:
+        panels.append(Panel("Overlay", data_uri(overlay(image, small, scheme), photo=True)))
+    if subject.recipe.invert:
+        panels.append(
+            Panel("Inverted", data_uri(paint(resize_nearest(fixed, small.shape), scheme)))
+        )
+    elif faulty.any():
+        window = _busiest_window(faulty)
+        crop = np.where(
+            faulty[window][..., None], unpack(np.array(MARKED)), paint(labels[window], scheme)
+        )
+        where = f"row {window[0].start}, column {window[1].start}"
+        panels.append(Panel(f"At fault (orange), from {where}", data_uri(crop), True))
+        if subject.remedied and not refusal(record, subject.recipe):
+            panels.append(Panel("After the fix", data_uri(paint(fixed[window], scheme)), True))
+    return panels
+
+
+def visible_labels(mask: Mask, record: Record, recipe: Recipe) -> Array:
+    """The mask without its noise, or as it is if that cannot be done safely."""
+    plain = replace(recipe, invert=False, speck_area=0)
+    return mask.plane if refusal(record, plain) else clean(mask, record, plain)
+
+
+def _compare(mask: Mask, record: Record, subject: Subject) -> tuple[Array, Array, Array]:
+    """The labels, what the fix makes of them, and which pixels are at fault."""
+    recipe, scheme = subject.recipe, subject.recipe.scheme
+    fixed = labels = visible_labels(mask, record, recipe)
+    faulty = np.zeros(labels.shape, bool)
+    if subject.box:
+        top, left, bottom, right = subject.box
+        faulty[top:bottom, left:right] = labels[top:bottom, left:right] != 0
+    elif subject.values:
+        faulty = np.isin(mask.plane, subject.values)
+    elif (recipe.invert or recipe.speck_area) and labels is not mask.plane:
+        fixed = clean(mask, record, recipe)
+        faulty = fixed != labels
+    elif subject.remedied and scheme.kind == "binary":
+        faulty = (mask.plane != 0) & (mask.plane != own_foreground(record, scheme))
+    elif subject.remedied and scheme.colour == (record.layout == "colour"):
+        faulty = ~np.isin(mask.plane, list(scheme.legal)) | (mask.plane != labels)
+    return labels, fixed, faulty
+
+
+def _photos(jobs: Jobs, subject: Subject, frame: int | None) -> tuple[list[Panel], Array | None]:
+    panels, first = [], None
+    for caption, path in (("Image", subject.image), ("The other image", subject.other)):
+        if path and subject.show_photos:
+            try:
+                with jobs.storage.open(path) as file:
+                    picture = Picture(file, jobs.max_pixels)
+            except (OSError, MemoryError, UnreadableError):
+                continue
+            pixels, frames = picture.pixels, picture.header.frames
+            if frames > 1:
+                pixels = pixels[frames // 2 if frame is None else min(frame, frames - 1)]
+            small = shrink_image(pixels)
+            first = small if path == subject.image else first
+            rows, columns = picture.header.shape[-2:]
+            panels.append(Panel(f"{caption}, {columns}x{rows}", data_uri(small, photo=True)))
+    return panels, first
+
+
+def _busiest_window(faulty: Array) -> tuple[slice, ...]:
+    rows, columns = np.nonzero(faulty)
+    cells = rows // _CROP * (faulty.shape[1] // _CROP + 1) + columns // _CROP
+    chosen = cells == np.bincount(cells).argmax()
+    window = []
+    for positions, length in zip((rows, columns), faulty.shape, strict=True):
+        start = max(0, min(int(positions[chosen].mean()) - _CROP // 2, length - _CROP))
+        window.append(slice(start, start + _CROP))
+    return tuple(window)
