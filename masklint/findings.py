@@ -16,7 +16,7 @@ class Finding:
     message: str
     fixable: bool = False
     details: dict[str, Any] = field(default_factory=dict)
-    set_name: str = field(default="", repr=False)
+    set_name: str = field(default="", repr=False, compare=False)
     #: Other files that share the blame, such as the first copy of a duplicate.
     related: tuple[str, ...] = field(default=(), repr=False)
     #: Orders the findings of one rule, worst first.

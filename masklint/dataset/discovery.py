@@ -13,7 +13,7 @@ from masklint.dataset.roles import Probe, assign_roles
 from masklint.dataset.series import Series, divide
 from masklint.dataset.sets import gather_sets
 from masklint.dataset.storage import Listing
-from masklint.dataset.words import Role, role_of
+from masklint.dataset.words import Role, role_of, template
 from masklint.wording import count
 
 _Declaration = tuple[Role, str] | None
@@ -118,7 +118,7 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
     """The masks, without logos, diagrams and model outputs that only look like some."""
     masks = [series for series in layout.series if series.role == "mask"]
     claimed = {partner for s in masks if s.named and s in paired for partner in paired[s].partners}
-    kinds = {(series.affix, name_of(series.folder)) for series in paired}
+    kinds = {_kind(series) for series in paired}
     affixes = {series.affix for series in paired if series.affix}
     folders = {series.folder for series in paired}
     any_named = any(series.named for series in masks)
@@ -130,7 +130,7 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
         elif series in paired:
             if not series.named and not series.evident and claimed & set(paired[series].partners):
                 doubt = "may be predictions"
-        elif series.folder in folders or (series.affix, name_of(series.folder)) in kinds:
+        elif series.folder in folders or _kind(series) in kinds:
             pass
         elif asides:
             doubt = "no images go with them"
@@ -148,6 +148,11 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
                 "pass --masks to check them"
             )
     return kept
+
+
+def _kind(series: Series) -> object:
+    """The same for the same files of two cases."""
+    return series.affix, series.extension, template(name_of(series.folder))
 
 
 def _find_class_tables(layout: Layout) -> None:

@@ -1,10 +1,9 @@
 """Which files without a partner are faults, and which are only an unlabelled folder."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from masklint.config.paths import parent
-from masklint.dataset.layout import Layout, SetLayout
+from masklint.dataset.layout import Layout
 from masklint.dataset.pairing import Pairing
 from masklint.dataset.series import Series
 from masklint.dataset.sets import folder_split
@@ -13,6 +12,8 @@ from masklint.wording import count
 
 #: With more unlabelled images than this, and few labelled, the rest were never meant to be.
 _SPARSE_IMAGES, _SPARSE_SHARE = 50, 0.25
+_MANY_CASES = 10
+_DIGITS = frozenset("0123456789")
 
 
 def find_gaps(layout: Layout, paired: Mapping[Series, Pairing]) -> None:
@@ -24,18 +25,18 @@ def find_gaps(layout: Layout, paired: Mapping[Series, Pairing]) -> None:
     labelled = {image for found in layout.sets for own in found.pairs.values() for image in own}
     settled: set[str] = set()
     for found in layout.sets:
-        pairings = [paired[series] for series in found.series if series in paired]
+        pairings = {series: paired[series] for series in found.series if series in paired}
         own = set(found.images)
-        cases = _CaseFolders(pairings, found)
+        cases = _CaseFolders(pairings)
         folders = {folder: folder for folder in images if cases.would_hold(folder, "image")}
-        for series in found.series:
-            for partner in paired[series].partners if series in paired else ():
+        for series, pairing in pairings.items():
+            for partner in pairing.partners:
                 folders[partner.folder] = series.folder
         for folder, mask_folder in folders.items():
             missing = _find_unlabelled(layout, images[folder], own, labelled)
             found.unlabelled.update(dict.fromkeys(missing, mask_folder))
         settled.update(folders)
-        with_images = {series.folder for series in found.series if series in paired}
+        with_images = {series.folder for series in pairings}
         for series in found.series:
             if series.folder in with_images or cases.would_hold(series.folder, "mask"):
                 found.orphans += [path for path in series.paths if not found.pairs[path]]
@@ -67,11 +68,10 @@ def _is_split(series: Series) -> bool:
 def _find_unlabelled(
     layout: Layout, members: Sequence[Series], own: set[str], labelled: set[str]
 ) -> list[str]:
-    # A variant with no masks at all (`7_thermal` beside `7`) is another kind of file.
     paths = [
         path
         for series in members
-        if not (series.variant and own.isdisjoint(series.paths) and len(members) > 1)
+        if not (series.variant and _is_other_kind(series, members, own))
         for path in series.paths
     ]
     missing = [path for path in paths if path not in own]
@@ -86,36 +86,45 @@ def _find_unlabelled(
     return [path for path in missing if share >= 2 / 3 or path not in labelled]
 
 
+def _is_other_kind(variant: Series, members: Sequence[Series], labelled: set[str]) -> bool:
+    """Whether these are files such as `7_thermal`, with no masks at all, beside a labelled `7`."""
+    if not labelled.isdisjoint(variant.paths):
+        return False
+    stems = (
+        stem
+        for series in members
+        for stem, path in zip(series.stems, series.paths, strict=True)
+        if path in labelled
+    )
+    return any(len(variant.stems) > 1 or stem in variant.stems[0] for stem in stems)
+
+
 class _CaseFolders:
-    """Recognises the folder of a case that has lost its image or its mask."""
+    """Recognises the folder of a case that has lost its image or its mask.
 
-    def __init__(self, pairings: Sequence[Pairing], found: SetLayout) -> None:
-        single = [pairing for pairing in pairings if len(set(pairing.images)) == 1]
-        homes = {pairing.home for pairing in single}
-        self._shapes: set[tuple[str, str, str, str]] = set()
-        self._homes = {pairing.home for pairing in pairings}
-        self._many = len(homes) >= 3
-        if 2 * len(single) <= len(pairings):
-            return
-        for role, folders in (
-            ("image", [(p.home, series.folder) for p in single for series in p.partners]),
-            ("mask", [(h, s.folder) for s in found.series if (h := self._home_of(s.folder))]),
-        ):
-            for home, folder in folders:
-                name = "*" if self._many else template(home.rpartition("/")[2])
-                self._shapes.add((role, parent(home), name, folder[len(home) :]))
+    Its path differs from that of a paired case in one name, and that name is an id.
+    """
 
-    def _home_of(self, folder: str) -> str | None:
-        return next((home for home in (folder, parent(folder)) if home in self._homes), None)
+    def __init__(self, pairings: Mapping[Series, Pairing]) -> None:
+        single = {s: found for s, found in pairings.items() if len(set(found.images)) == 1}
+        self._many = len(single) >= _MANY_CASES
+        self._paired: set[str] = set()
+        self._shapes: set[tuple[str, ...]] = set()
+        for series, pairing in single.items() if 2 * len(single) > len(pairings) else ():
+            for own in (series, *pairing.partners):
+                self._paired.add(own.folder)
+                self._shapes.update((own.role or "", *shape) for shape in self._blanked(own.folder))
+
+    def _blanked(self, folder: str) -> Iterator[tuple[str, str, str]]:
+        above, below = folder, ""
+        for _ in range(2):
+            above, _, name = above.rpartition("/")
+            has_digit = not _DIGITS.isdisjoint(name)
+            if has_digit or (self._many and not is_split_name(name) and not is_class_name(name)):
+                yield above, "" if self._many or is_case_name(name) else template(name), below
+            below = name
 
     def would_hold(self, folder: str, role: str) -> bool:
-        for home in (folder, parent(folder)) if self._shapes else ():
-            name = home.rpartition("/")[2]
-            if home in self._homes or is_split_name(name) or is_class_name(name):
-                continue
-            shape = "*" if self._many else template(name)
-            if (role, parent(home), shape, folder[len(home) :]) in self._shapes and (
-                self._many or is_case_name(name) or "#" in shape
-            ):
-                return True
-        return False
+        if not self._shapes or folder in self._paired:
+            return False
+        return any((role, *shape) in self._shapes for shape in self._blanked(folder))

@@ -7,17 +7,13 @@ from collections.abc import Iterable, Sequence
 from masklint.config.paths import absolute, ancestors, is_within, name_of, parent
 from masklint.config.text_files import read_text, split_rows
 from masklint.dataset.layout import DeadEntries, Layout, SetLayout, Split
-from masklint.dataset.storage import PICTURE_EXTENSIONS, Storage, split_extension
+from masklint.dataset.storage import PICTURE_EXTENSIONS, Storage, is_picture, split_extension
 from masklint.dataset.words import is_split_name, role_of, split_of, words
 from masklint.errors import MasklintError
 
 _EXTENSION = "|".join(re.escape(extension) for extension in PICTURE_EXTENSIONS)
 _ENTRY_GAP = re.compile(rf"({_EXTENSION})[\"']? +[\"']?", re.IGNORECASE)
 _NOT_SEGMENTATION = ("main", "layout", "action")
-
-
-def _is_picture(cell: str) -> bool:
-    return cell.lower().endswith(PICTURE_EXTENSIONS)
 
 
 def _rows(path: str, storage: Storage) -> list[list[str]]:
@@ -34,15 +30,15 @@ def _rows(path: str, storage: Storage) -> list[list[str]]:
 def read_pairs(path: str, storage: Storage, roots: Sequence[str]) -> list[tuple[str, str]]:
     """(image, mask) paths, whether or not they exist."""
     rows = _rows(path, storage)
-    body = [row for row in rows if any(map(_is_picture, row))]
+    body = [row for row in rows if any(map(is_picture, row))]
     width = max(map(len, body), default=0)
     body = [row + [""] * (width - len(row)) for row in body]
-    columns = [index for index in range(width) if any(_is_picture(row[index]) for row in body)]
+    columns = [index for index in range(width) if any(is_picture(row[index]) for row in body)]
     if len(columns) < 2:
         raise MasklintError(
             f"{path} lists no pairs. Give an image and a mask on each line, with their extensions."
         )
-    titles = (row for row in rows if len(row) >= width and not any(map(_is_picture, row)))
+    titles = (row for row in rows if len(row) >= width and not any(map(is_picture, row)))
     header = max(titles, key=lambda row: sum(map(bool, row)), default=[""] * width)
     roles = {
         index: role_of(words(header[index]))
@@ -95,9 +91,9 @@ def apply_split_lists(layout: Layout, storage: Storage, given: dict[str, str]) -
             dead = []
             rows = _rows(path, storage)
             for number, row in enumerate(rows):
-                entry = next(filter(_is_picture, row), row[0])
+                entry = next(filter(is_picture, row), row[0])
                 files = index.find(entry) or index.find(entry.split()[0] if entry else "")
-                is_header = number == 0 and path.lower().endswith(".csv") and not _is_picture(entry)
+                is_header = number == 0 and path.lower().endswith(".csv") and not is_picture(entry)
                 if not files and not is_header and not index.is_elsewhere(entry):
                     dead.append(entry)
                 listed.update(files)
@@ -142,7 +138,7 @@ class _Index:
         self._stems = {split_extension(name_of(path))[0] for path in everything}
 
     def _parts(self, entry: str) -> list[str]:
-        bare_entry = split_extension(entry)[0] if _is_picture(entry) else entry
+        bare_entry = split_extension(entry)[0] if is_picture(entry) else entry
         return [part for part in bare_entry.split("/") if part not in ("", ".", "..")] or [""]
 
     def find(self, entry: str) -> list[str]:

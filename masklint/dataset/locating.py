@@ -23,7 +23,7 @@ from masklint.dataset.layout import Layout
 from masklint.dataset.lists import apply_split_lists, read_pairs
 from masklint.dataset.matching import Pool
 from masklint.dataset.roles import Probe
-from masklint.dataset.storage import PICTURE_EXTENSIONS, Listing, Storage, split_extension
+from masklint.dataset.storage import Listing, Storage, is_picture, split_extension
 from masklint.dataset.words import (
     bare,
     is_case_name,
@@ -107,7 +107,7 @@ class Locator:
         listing = self._storage.walk(area.folders, self._settings.exclude)
         if area.root not in area.folders:  # class tables and lists lie beside the folders
             files = self._children(area.root)[1]
-            listing.add(area.root, [n for n in files if not n.lower().endswith(PICTURE_EXTENSIONS)])
+            listing.add(area.root, [n for n in files if not is_picture(n)])
         if self._amend:
             self._amend(listing)
         return discover(area.root, listing, self._settings, self._probe)
@@ -169,7 +169,7 @@ class Locator:
 
     def _signature(self, folder: str) -> object:
         below, files = self._children(folder)
-        pictures = [name for name in files if name.lower().endswith(PICTURE_EXTENSIONS)]
+        pictures = [name for name in files if is_picture(name)]
         return [name for name in below if _role(name)], bool(pictures)
 
     def _to_other_roles(self, area: _Area, layout: Layout) -> _Area | None:
@@ -188,16 +188,21 @@ class Locator:
             plain_rest = all(map(is_split_name, rest.split("/")[1:]))
             if (role or plain_rest) and stems and len(siblings) <= _MAX_UNNAMED_SIBLINGS:
                 kin += [n for n in siblings if self._shares_names(join(above, n) + rest, stems)]
+            if role and not kin and not level and self._holds_only_pictures(above, siblings):
+                return _Area(above, (above,))  # a case: `ct.nii.gz` beside `segmentations/`
             if kin:
                 kin += [name for name in siblings if role and _role(name) == role]
                 return self._widen(area, above, [name_of(folder), *kin])
         return None
 
+    def _holds_only_pictures(self, folder: str, siblings: list[str]) -> bool:
+        return not siblings and any(map(is_picture, self._children(folder)[1]))
+
     def _shares_names(self, folder: str, stems: list[str]) -> bool:
         below, files = self._children(folder)
         for name in filter(is_split_name, below):
             files += self._children(join(folder, name))[1]
-        others = [split_extension(n)[0] for n in files if n.lower().endswith(PICTURE_EXTENSIONS)]
+        others = [split_extension(n)[0] for n in files if is_picture(n)]
         return bool(others) and 2 * sum(map(bool, Pool(others).match(stems))) >= len(stems)
 
 

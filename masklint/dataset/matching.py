@@ -13,7 +13,7 @@ _MAX_DROPPED = 3
 class Name:
     """A file's stem, with the keys by which it may be matched."""
 
-    __slots__ = ("bare", "cut", "shape")
+    __slots__ = ("bare", "cut", "shape", "shorter")
 
     def __init__(self, stem: str) -> None:
         parts = [token_words(token) for token in tokens(stem)]
@@ -22,6 +22,9 @@ class Name:
         end = next((index for index in range(len(parts)) if index and role_of(parts[index])), None)
         #: Up to a role word: `7_mask_2` and `7_gtFine_labelIds` are both `7`.
         self.cut = bare(tuple(word for part in parts[:end] for word in part)) if end else self.bare
+        telling = [part for part in map(bare, parts) if part]
+        #: Without its last word, and without its last token: `7_0000` and `7_t1ce` are both `7`.
+        self.shorter = {self.bare[:-1], self.bare[: -len(telling[-1])]} - {()} if telling else set()
         self.shape = template(" ".join(self.bare))
 
 
@@ -67,7 +70,11 @@ class Pool:
 
     @cached_property
     def _shortened(self) -> dict[Hashable, list[int]]:
-        return self._index([name.bare[:-1] or None for name in self._names])
+        index: dict[Hashable, list[int]] = defaultdict(list)
+        for position, name in enumerate(self._names):
+            for key in name.shorter:
+                index[key].append(position)
+        return dict(index)
 
     @cached_property
     def _varying(self) -> dict[Hashable, list[int]]:
@@ -84,10 +91,9 @@ class Pool:
         rules: list[Callable[[str, Name], list[int] | None]] = [
             lambda stem, name: self._any_case.get(_folded(stem)),
             lambda stem, name: self._bare.get(name.bare),
-            lambda stem, name: self._cut.get(name.cut) if name.cut else None,
             # A name loses words only if no partner is named like it. Otherwise `7_1`,
             # whose own image is missing, would pass as a second mask of `7`.
-            lambda stem, name: None if name.shape in self._shapes else self._by_prefix(name),
+            lambda stem, name: None if name.shape in self._shapes else self._by_start(name),
             lambda stem, name: [
                 position
                 for position in self._shortened.get(name.bare, [])
@@ -115,7 +121,9 @@ class Pool:
                 ]
         return found
 
-    def _by_prefix(self, name: Name) -> list[int] | None:
+    def _by_start(self, name: Name) -> list[int] | None:
+        if name.cut and (partners := self._cut.get(name.cut)):
+            return partners
         for dropped in range(1, min(_MAX_DROPPED, len(name.bare) - 1) + 1):
             if partners := self._bare.get(name.bare[:-dropped]):
                 return partners

@@ -128,6 +128,7 @@ def _separate(
         if detail != largest:
             common = len(subjects[detail] & subjects[largest])
             apart = 2 * common >= len(subjects[detail]) and 5 * common >= len(subjects[largest])
+            apart = apart and (common > 1 or len(subjects[largest]) == 1)
             groups.setdefault(detail if apart else largest, []).extend(members)
     return list(groups.values())
 

@@ -28,13 +28,17 @@ class Listing:
 
     def add(self, folder: str, names: Iterable[str]) -> None:
         for name in names:
-            if name.lower().endswith(PICTURE_EXTENSIONS):
+            if is_picture(name):
                 self.pictures.setdefault(folder, []).append(name)
             else:
                 self.others.append(join(folder, name))
 
     def paths(self) -> list[str]:
         return [join(folder, name) for folder, names in self.pictures.items() for name in names]
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(PICTURE_EXTENSIONS)
 
 
 def is_litter(name: str) -> bool:

@@ -10,7 +10,7 @@ from masklint.dataset.foreign import explain_no_masks
 from masklint.dataset.git import Repository
 from masklint.dataset.layout import Layout, SetLayout
 from masklint.dataset.locating import Locator
-from masklint.dataset.storage import PICTURE_EXTENSIONS, Listing, is_litter
+from masklint.dataset.storage import Listing, is_litter, is_picture
 from masklint.engine.baseline import BASELINE_NAME
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
@@ -56,7 +56,7 @@ def survey_changes(
 def _touched_by(path: str, settings: Settings) -> str | None:
     """The file or folder whose findings may change with this path."""
     name = name_of(path)
-    if name.lower().endswith(PICTURE_EXTENSIONS):
+    if is_picture(name):
         return path
     if name.endswith(".dvc"):  # stands for data that git ignores
         return path.removesuffix(".dvc")

@@ -27,7 +27,9 @@ def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) 
     match = compile_globs([pattern]).match
     images = {image for found in sets for image in (*found.images, *found.unlabelled)}
     masks = {mask for found in sets for mask in found.pairs}
-    listed = [path for path in storage.walk([folder]).paths() if match(path) and path not in images]
+    listed = [path for path in storage.walk([folder]).paths() if match(path)]
+    # Beside masks that have no images, discovery takes any folder of the same names for those.
+    listed = [path for path in listed if path not in images] or listed
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in [path for path in listed if path not in masks] or listed:
         by_folder[parent(path)].append(name_of(path))
@@ -128,6 +130,8 @@ class Scale(Struct, frozen=True):
 
 def guess_scale(sample: Sequence[Mask], given: float | None) -> Scale:
     """From a sample. `widen` corrects it if the other files prove it too narrow."""
+    if sample and all(m.layout == "colour" and m.record().look == "photo" for m in sample):
+        raise MasklintError("The predictions look like photos or overlays. Check --predictions.")
     inks: Counter[int] = Counter()
     for mask in sample:
         if mask.layout == "colour":

@@ -19,7 +19,7 @@ from masklint.fixing.plan import FixOptions, SetPlan, plan_set
 from masklint.fixing.results import Fixed, FixedSet, FixResult, Refused
 from masklint.fixing.rewriting import CHANGED_MEANWHILE, Scorer, rewrite
 from masklint.fixing.store import Choice, Store
-from masklint.fixing.transaction import finish
+from masklint.fixing.undoing import carry_on
 from masklint.rules import MaskSet
 from masklint.wording import count, some
 
@@ -69,7 +69,7 @@ class Fixer:
             if any(run.concerns(root) for run in store.runs(unfinished=True) for root in roots):
                 with store.locked():
                     for run in store.runs(unfinished=True):
-                        finish(run)
+                        carry_on(run)
                 recovered = True
         if not recovered:
             return audit

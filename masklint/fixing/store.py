@@ -140,6 +140,12 @@ class KeptRun:
         self.archive, self.staging = join(folder, "originals.zip"), join(folder, "staging")
         self.journal_path, self.undone_marker = join(folder, "journal.json"), join(folder, "undone")
 
+        self.undoing_marker = join(folder, "undoing")
+
+    @property
+    def is_unfinished(self) -> bool:
+        return os.path.isdir(self.staging) or os.path.exists(self.undoing_marker)
+
     def load(self) -> "KeptRun":
         self.journal = _load(self.journal_path, Journal)
         self.root = absolute(self.journal.root, parent(self.store.folder))
@@ -248,7 +254,7 @@ class Store:
 
     def runs(self, unfinished: bool = False) -> list[KeptRun]:
         """Oldest first."""
-        runs = [run for run in self._all_runs() if not unfinished or os.path.isdir(run.staging)]
+        runs = [run for run in self._all_runs() if not unfinished or run.is_unfinished]
         return [run.load() for run in runs if os.path.exists(run.journal_path)]
 
     def new_run(self) -> KeptRun:

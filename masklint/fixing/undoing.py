@@ -17,8 +17,9 @@ from masklint.fixing.store import (
     digest_of,
     read_original,
     sync_folder,
+    write_durably,
 )
-from masklint.fixing.transaction import drop_transit, move_into_place, stage
+from masklint.fixing.transaction import drop_transit, finish, move_into_place, stage
 
 
 def undo_last(path: str, backup_dir: str | None) -> UndoResult:
@@ -55,6 +56,14 @@ def undo_last(path: str, backup_dir: str | None) -> UndoResult:
     return result
 
 
+def carry_on(run: KeptRun) -> None:
+    """Finish whichever of a fix and its undoing was interrupted."""
+    if os.path.exists(run.undoing_marker):
+        _undo(run, UndoResult(), Display())
+    else:
+        finish(run)
+
+
 def _is_edited(entry: Entry, old: str, new: str) -> bool:
     expected = (
         {old: (entry.before,), new: (entry.after,)}
@@ -75,7 +84,8 @@ def _can_progress(run: KeptRun) -> bool:
 
 def _undo(run: KeptRun, result: UndoResult, show: Display) -> None:
     paths = [(e, run.resolve(e.path), run.resolve(e.new_path)) for e in run.journal.entries]
-    shutil.rmtree(run.staging, ignore_errors=True)  # so that `fix` will not carry this run on
+    write_durably(run.undoing_marker, b"")
+    shutil.rmtree(run.staging, ignore_errors=True)
     left = []
     # Links come last, because their targets may be among the files to restore.
     for entry, old, new in sorted(paths, key=lambda item: item[0].link is not None):
@@ -98,7 +108,7 @@ def _undo(run: KeptRun, result: UndoResult, show: Display) -> None:
     if left:
         run.journal.entries = left
         run.save(run.journal, run.root)
-        open(run.undone_marker, "wb").close()
+        os.replace(run.undoing_marker, run.undone_marker)
     else:
         run.discard()
 

@@ -89,8 +89,9 @@ def _binary_refusal(record: Record, recipe: Recipe) -> str:
         if others or (top < 256 and top not in tally.classes and not scheme.colour):
             return "it has several colours, which may be classes. Pass --kind colours"
         return ""
-    if record.is_compressed and top < 2 * TOLERANCE and not _is_float(record):
-        return f"JPEG has mixed up its values 0 and {top} beyond repair. Export it again as PNG"
+    faint = top < 2 * TOLERANCE or 0 < tally.high < TOLERANCE
+    if record.is_compressed and faint and not _is_float(record):
+        return "JPEG has mixed up its small values (0/1) beyond repair. Export it again as PNG"
     if tally.high > 0 and tally.high * 255 < recipe.threshold * top:
         return (
             f"its highest value is {tally.high:g}, so a threshold of {recipe.threshold} "

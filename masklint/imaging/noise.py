@@ -87,7 +87,8 @@ def describe_noise(
     if cause != "jpeg":
         classes = np.union1d(peaks, values[solid])
     if far_pixels and unexplained < 0.25:
-        classes = np.union1d(classes, _plateaus(rows, sample, gap > 2 * TOLERANCE, colour, unit))
+        apart = gap > (2 if cause == "jpeg" else 3) * TOLERANCE  # a resize's overshoot is level too
+        classes = np.union1d(classes, _plateaus(rows, sample, apart, colour, unit))
     noise = Noise(
         cause,
         round(blend, 3),
@@ -182,7 +183,9 @@ def _find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: flo
     # Cropping moves the grid, but no resize leaves a halo around an edge that is still sharp.
     sharp = np.count_nonzero(middling) < 0.03 * np.count_nonzero(edge)
     halo = sharp and np.count_nonzero(noise & dilate(edge, side)) >= 0.98 * total
-    if fill > 0.22 and (on_grid or halo) and np.ptp(centres, axis=0).max() > 2 * TOLERANCE:
+    if ((fill > 0.22 and on_grid) or (fill > 0.08 and halo)) and np.ptp(
+        centres, axis=0
+    ).max() > 2 * TOLERANCE:
         return "jpeg"
     return (
         "interpolation" if np.count_nonzero(noise & dilate(edge, 8)) >= 0.9 * total else "unknown"

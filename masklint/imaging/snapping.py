@@ -32,33 +32,44 @@ def _snap_tile(tile: Array, classes: Array, colour: bool, noise: Noise | None) -
     centres = components(classes, colour)
     runs = find_runs(tile)
     nearest, gap = nearest_class(components(runs.values, colour), centres)
-    lossy = noise is not None and noise.cause == "jpeg"
     labels = np.repeat(nearest.astype(np.uint16), runs.lengths).reshape(tile.shape)
-    sure = np.repeat(gap <= (TOLERANCE if lossy else 0), runs.lengths).reshape(tile.shape)
-    reach = 1
+    spacing = np.abs(centres[:, None] - centres).max(axis=2)
+    slack = 0 if noise is None else spacing[spacing > 0].min(initial=6 * TOLERANCE) / 4
+    sure = np.repeat(gap <= slack, runs.lengths).reshape(tile.shape)
+    reaches = [1]
     if noise is not None:
         sure &= ~boundaries(labels) & ~dilate(~sure, 1)
-        reach = min(_MARGIN - 2, 3 + round(noise.edge_width) + lossy)
+        # A short reach keeps other classes out. A longer one is for where that explains nothing.
+        first = min(_MARGIN // 2 - 1, 2 + round(noise.edge_width))
+        reaches = [first, first + 2, 2 * first + 2]
 
+    seeds = {index: sure & (labels == index) for index in np.unique(nearest).tolist()}
     doubtful = np.nonzero(~sure)
-    points = components(tile[doubtful], colour)
-    seen = np.flatnonzero(np.bincount(labels[sure], minlength=1))
-    choice = labels[doubtful]
+    for reach in reaches:
+        points = components(tile[doubtful], colour)
+        nearby = {index: dilate(own, reach)[doubtful] for index, own in seeds.items() if own.any()}
+        choice, explained = _choose(points, centres, nearby, slack if noise else np.inf)
+        labels[doubtful[0][explained], doubtful[1][explained]] = choice[explained]
+        doubtful = doubtful[0][~explained], doubtful[1][~explained]
+        if explained.all():
+            break
+    # No blend of nearby classes gives what is left, so it is a thin structure of its own.
+    return classes[labels]
+
+
+def _choose(
+    points: Array, centres: Array, nearby: dict[int, Array], slack: float
+) -> tuple[Array, Array]:
+    """Each point's closest nearby class, and whether a blend of the nearby classes explains it."""
+    choice = np.zeros(len(points), np.uint16)
     best = np.full(len(points), np.inf, np.float32)
     low, high = np.full_like(points, np.inf), np.full_like(points, -np.inf)
-    for index in seen:
-        near = dilate(sure & (labels == index), reach)[doubtful]
+    for index, near in nearby.items():
         distance = np.where(near, np.square(points - centres[index]).sum(axis=1), np.inf)
         choice[distance < best] = index
         np.minimum(best, distance, out=best)
         low[near] = np.minimum(low[near], centres[index])
         high[near] = np.maximum(high[near], centres[index])
-    if noise is not None:
-        # No blend of the nearby classes gives this value, so it is a thin structure of its own.
-        overshoot = (
-            0.25 * np.maximum(high - low, 0).max(axis=1, keepdims=True) + lossy * 2 * TOLERANCE
-        )
-        foreign = ((points < low - overshoot) | (points > high + overshoot)).any(axis=1)
-        choice[foreign] = labels[doubtful][foreign]
-    labels[doubtful] = choice
-    return classes[labels]
+    outside = np.maximum(low - points, points - high).max(axis=1, initial=0)
+    overshoot = 0.2 * (high - low).max(axis=1, initial=0) + slack
+    return choice, np.isfinite(best) & (outside <= overshoot)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from masklint.imaging.noise import Noise, describe_noise
+from masklint.imaging.noise import TOLERANCE, Noise, describe_noise
 from masklint.imaging.raster import Array, Value
 from masklint.imaging.runs import Runs, find_runs, interior_lengths, strips
 
@@ -179,6 +179,8 @@ class _ThinRuns:
         consecutive = len(ids) and ids[-1] - ids[0] == len(ids) - 1 and values.dtype.kind != "f"
         if consecutive and np.median(counts[~solid]) >= min(self._width, 512) / 2:
             return 0  # thin layers, as in a retina, are long where blends are scattered
+        if self._is_ringing(values, solid):
+            return len(self.values) / (len(self.values) + self._hard_edges)
         own, middle = self.values, self.lengths // 2
         left, right = self._at(-1), self._at(self.lengths)
         above, below = self._at(middle - self._width), self._at(middle + self._width)
@@ -193,6 +195,16 @@ class _ThinRuns:
         share = blended / (blended + self._hard_edges or 1)
         wide_gaps = thin_values > 2 or np.diff(values.astype(float)).min() > 8
         return float(share) if (ramps or speckled) and share > 0.13 and wide_gaps else 0
+
+    def _is_ringing(self, values: Array, solid: Array) -> bool:
+        """Mild compression leaves faint shades of classes that are themselves far apart."""
+        if values.dtype != np.uint8 or np.count_nonzero(solid) > 8:
+            return False
+        anchors = np.append(values[solid], 255).astype(np.int16)
+        gaps = np.abs(np.arange(256)[:, None] - anchors).min(axis=1)
+        shades = values[(gaps[values] > 0) & (gaps[values] <= TOLERANCE)]
+        on_both_sides = len(shades) >= 4 and shades[-1] - shades[0] > 2 * TOLERANCE
+        return bool(on_both_sides and np.mean(gaps[self.values] <= TOLERANCE) >= 0.8)
 
 
 def _between(one: Array, value: Array, other: Array) -> Array:

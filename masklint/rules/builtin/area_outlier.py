@@ -26,7 +26,7 @@ class AreaOutlier(Rule):
     name = "area-outlier"
     headline = "{masks} {have} an unusual area"
     superseded_by = ("not-a-mask", "inverted-mask", "full-mask")
-    defaults = {"factor": 5.0}  # noqa: RUF012
+    defaults = {"factor": 5.0}
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":

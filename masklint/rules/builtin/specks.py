@@ -22,7 +22,7 @@ class Specks(Rule):
     headline = "{masks} {have} specks"
     superseded_by = ("not-a-mask", "non-binary")
     remedy = "despeckle"
-    defaults = {"max-area": 9, "min-count": 4}  # noqa: RUF012
+    defaults = {"max-area": 9, "min-count": 4}
 
     def measure(self, mask: Mask) -> tuple[int, int] | None:
         shape = mask.shape

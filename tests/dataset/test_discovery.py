@@ -1,0 +1,319 @@
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import masklint
+from masklint.api.options import run_with
+from masklint.testing import write_files
+from tests.drawing import faults, photo, rgb, saved, shapes, sound
+
+# The paths of one sample: its images, its masks, and files that are neither. Then the set count.
+LAYOUTS = {
+    "parallel": ("images/{}.jpg", "masks/{}.png", "", 1),
+    "deep": ("a/b/img/x/{}.jpg", "a/b/gt/x/{}.png", "", 1),
+    "named alike": ("thyroid-image/{}.jpg", "thyroid-mask/{}.jpg", "", 1),
+    "suffix": ("{}.png", "{}_mask.png", "{}_pred.png {}_overlay.png", 1),
+    "suffix on both": ("{}_sat.jpg", "{}_mask.png", "", 1),
+    "prefix": ("img_{}.png", "seg_{}.png", "", 1),
+    "glued prefix": ("x/image{}.png", "y/label{}.png", "", 1),
+    "dots": ("images/a.b.{}.jpg", "masks/a.b.{}.png", "", 1),
+    "double extension": ("images/{}.jpg", "masks/{}.jpg.png", "", 1),
+    "padding": ("images/scan_00{}.jpg", "masks/lesion_{}.png", "", 1),
+    "unknown suffix": ("images/{}.jpg", "labels/{}_L.png", "", 1),
+    "extension only": ("{}.jpg", "{}.png", "", 1),
+    "german": ("Bilder/{}.jpg", "Umrisse/{}.png", "", 1),
+    "german suffixes": ("{}_foto.png", "{}_umriss.png", "", 1),
+    "chinese": ("图像/{}.png", "标签/{}.png", "", 1),
+    "chinese jpeg masks": ("图像/{}.jpg", "标签/{}.jpg", "", 1),
+    "two observers": ("Image_{}L.jpg", "Image_{}L_1stHO.png Image_{}L_2ndHO.png", "", 2),
+    "case folders": ("case{}/image.png", "case{}/mask.png", "", 1),
+    "nameless cases": ("p{}/foto.jpg", "p{}/kontur.png", "", 1),
+    "modalities": ("s{}/s{}_t1.png s{}/s{}_flair.png", "s{}/s{}_seg.png", "", 1),
+    "organs": ("s{}/ct.png", "s{}/segmentations/liver.png s{}/segmentations/spleen.png", "", 1),
+    "a mask folder per image": ("images/{}.jpg", "masks/{}/a.png masks/{}/b.png", "", 1),
+    "numbered masks": ("images/{}.jpg", "masks/{}_0.png masks/{}_1.png", "", 1),
+    "change detection": ("A/{}.png B/{}.png", "label/{}.png", "", 1),
+    "annotators": ("images/{}.jpg", "masks/anna/{}.png masks/ben/{}.png", "", 2),
+    "sequences": ("frames/v{}/0.jpg", "gt/v{}/0.png", "", 1),
+    "keras": ("train_images/img/{}.png", "train_masks/img/{}.png", "", 1),
+    "a project named for masks": (
+        "lung-segmentation/images/{}.png",
+        "lung-segmentation/masks/{}.png",
+        "",
+        1,
+    ),
+    "photos of masks": ("images/face_mask_{}.jpg", "labels/face_mask_{}.png", "", 1),
+    "input and output": ("input/{}.png", "output/{}.png", "", 1),
+    "results": (
+        "images/{}.jpg",
+        "masks/{}.png",
+        "results/masks/{}.png runs/1/{}.png docs/{}_mask.png",
+        1,
+    ),
+    "camvid": ("train/{}.png", "trainannot/{}.png", "", 1),
+    "voc": (
+        "JPEGImages/20_{}.jpg",
+        "SegmentationClass/20_{}.png SegmentationObject/20_{}.png",
+        "",
+        2,
+    ),
+    "cityscapes": (
+        "leftImg8bit/train/ulm/ulm_{}_19_leftImg8bit.png",
+        "gtFine/train/ulm/ulm_{}_19_gtFine_labelIds.png gtFine/train/ulm/ulm_{}_19_gtFine_instanceIds.png",
+        "gtFine/train/ulm/ulm_{}_19_gtFine_color.png",
+        2,
+    ),
+    "mmseg": ("img_dir/train/{}.jpg", "ann_dir/train/{}.png", "", 1),
+    "ade20k": ("images/training/ADE_train_{}.jpg", "annotations/training/ADE_train_{}.png", "", 1),
+    "nnunet": (
+        "imagesTr/c_{}_0000.png imagesTr/c_{}_0001.png",
+        "labelsTr/c_{}.png",
+        "imagesTs/t_{}_0000.png",
+        1,
+    ),
+    "isic": (
+        "ISIC2018_Task1-2_Training_Input/ISIC_{}.jpg",
+        "ISIC2018_Task1_Training_GroundTruth/ISIC_{}_segmentation.png",
+        "ISIC2018_Task1-2_Training_Input/ISIC_{}_superpixels.png",
+        1,
+    ),
+    "carvana": (
+        "train/0cdf5b5d0ce1_{}.jpg",
+        "train_masks/0cdf5b5d0ce1_{}_mask.gif",
+        "test/ffe1_{}.jpg",
+        1,
+    ),
+    "mvtec": (
+        "nut/test/color/{}.png",
+        "nut/ground_truth/color/{}_mask.png",
+        "nut/test/good/{}.png nut/train/good/{}.png",
+        1,
+    ),
+}
+NUMBERS = ("1", "10", "11", "2")
+
+
+def spell(pattern, number):
+    return pattern.replace("{}", number).split()
+
+
+def build(folder, name, numbers=NUMBERS):
+    images, masks, others, _ = LAYOUTS[name]
+    for number in numbers:
+        files = {path: photo() for path in spell(images, number)}
+        files |= {path: shapes(int(number)) for path in spell(masks, number)}
+        for path in spell(others, number):
+            files[path] = (
+                photo()
+                if any(word in path for word in ("good", "test", "Ts", "over"))
+                else shapes()
+            )
+        write_files(folder, files)
+
+
+def pairs_in(folder, **options):
+    with run_with(folder, options, rules=False) as run:
+        sets = [found for layout in run.discover().layouts for found in layout.sets]
+
+    def short(path):
+        return Path(os.path.relpath(path, folder)).as_posix()
+
+    return len(sets), {
+        short(m): sorted(map(short, own)) for s in sets for m, own in s.pairs.items()
+    }
+
+
+def expected_pairs(name, numbers=NUMBERS):
+    images, masks, _, sets = LAYOUTS[name]
+    return sets, {m: sorted(spell(images, n)) for n in numbers for m in spell(masks, n)}
+
+
+def pairing_faults(path):
+    return faults(path, select="missing-mask,missing-image,ambiguous-pair,not-a-mask")
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_layout(data, name):
+    build(data, name)
+    assert pairs_in(data) == expected_pairs(name)
+    assert pairing_faults(data) == []
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize("side", [0, 1], ids=["image", "mask"])
+def test_a_lost_partner_is_found(data, name, side):
+    build(data, name)
+    for path in spell(LAYOUTS[name][side], "10"):
+        (data / path).unlink()
+    rule = ("missing-image", "missing-mask")[side]
+    left = spell(LAYOUTS[name][1 - side], "10")
+    assert pairing_faults(data) == sorted((rule, os.path.basename(path)) for path in left)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_file_named_alone_is_judged_as_in_a_full_run(data, name):
+    build(data, name)
+    mask = spell(LAYOUTS[name][1], "10")[0]
+    write_files(data, {mask: np.zeros((40, 40), np.uint8)})
+    whole = [finding for finding in masklint.check(data).findings if finding.path == mask]
+    assert {"size-mismatch", "empty-mask"} <= {finding.rule for finding in whole}
+    assert masklint.check(data / mask).findings == whole
+
+
+@given(
+    st.sampled_from(
+        ["parallel", "suffix", "prefix", "dots", "unknown suffix", "nnunet", "cityscapes"]
+    ),
+    st.sets(st.integers(0, 1200).map(str), min_size=1, max_size=6),
+)
+def test_pairing_holds_for_any_numbering(name, numbers):
+    with tempfile.TemporaryDirectory() as scratch:
+        build(folder := Path(scratch, "data"), name, numbers)
+        assert pairs_in(folder) == expected_pairs(name, numbers)
+
+
+def test_splits_are_one_set(data):
+    write_files(
+        data, sound(prefix="train/") | sound(2, prefix="valid/") | {"test/images/0.jpg": photo()}
+    )
+    result = masklint.check(data)
+    assert [(found.masks, found.splits) for found in result.sets] == [(5, {"train": 3, "val": 2})]
+    assert (result.ok, result.notes) == (True, ["test/images: 1 image with no masks"])
+
+
+def test_two_datasets_keep_their_own_schemes(data):
+    write_files(data, sound(prefix="roads/") | sound(values=[1], prefix="cells/"))
+    assert [found.values for found in masklint.check(data).sets] == [[0, 1], [0, 255]]
+    assert [found.name for found in masklint.check(data / "roads").sets] == ["masks"]
+
+
+def test_a_split_named_alone_has_its_sets_scheme(data):
+    write_files(data, sound(values=[128, 255], prefix="train/") | sound(prefix="val/"))
+    assert masklint.check(data / "val" / "masks").sets[0].kind == "classes"
+
+
+def test_a_repeated_name_is_not_borrowed_from_another_sequence(data):
+    for name in ("cows", "swan"):
+        write_files(data, {f"JPEGImages/{name}/{n}.jpg": photo() for n in range(3)})
+        write_files(data, {f"Annotations/{name}/{n}.png": shapes(n) for n in range(3)})
+    (data / "JPEGImages/cows/1.jpg").unlink()
+    assert [f.path for f in masklint.check(data).findings] == ["Annotations/cows/1.png"]
+
+
+def test_an_augmented_mask_does_not_pass_as_a_second_mask(data):
+    names = ("7", "7_1", "8", "8_1")
+    write_files(data, {f"masks/{name}.png": shapes() for name in names})
+    write_files(data, {f"images/{name}.jpg": photo() for name in names if name != "7_1"})
+    assert faults(data) == [("missing-image", "7_1.png")]
+
+
+def test_litter_is_skipped(data):
+    litter = [
+        "masks/._0.png",
+        "masks/.ipynb_checkpoints/0.png",
+        "__MACOSX/masks/0.png",
+        "masks/Thumbs.db",
+    ]
+    write_files(data, sound() | dict.fromkeys(litter, b"junk"))
+    assert faults(data) == []
+
+
+def test_accents_match_however_they_are_encoded(data):
+    write_files(data, {"images/caf\u00e9.jpg": photo(), "masks/cafe\u0301.png": shapes()})
+    assert masklint.check(data).sets[0].paired == 1
+
+
+def test_options_override_discovery(data):
+    write_files(data, sound() | {f"predictions/{n}.png": rgb(shapes(n)) for n in range(3)})
+    assert [rule for rule, _ in faults(data, masks="predictions")] == ["channel-count"] * 3
+    write_files(data, {f"small/{n}.jpg": photo()[:50] for n in range(3)})
+    assert [rule for rule, _ in faults(data, images="small/*.jpg")] == ["size-mismatch"] * 3
+    assert masklint.check(data, exclude="1.*").sets[0].masks == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "says"),
+    [
+        ({}, "no pictures"),
+        ({"a/0.jpg": photo()}, "--masks FOLDER"),
+        ({"images/0.jpg": photo(), "predictions/0.png": shapes()}, "taken for predictions"),
+        ({"docs/logo.png": shapes()}, "--masks FOLDER"),
+        ({"a.json": b'{"images": [], "annotations": [{"segmentation": []}]}'}, "pycocotools"),
+        ({"a.json": b'{"shapes": [{"shape_type": "polygon"}]}'}, "labelme2voc"),
+        ({"labels/a.txt": b"0 0.1 0.2 0.3 0.4 0.5 0.6\n"}, "YOLO polygons"),
+        ({"train.csv": b"ImageId,EncodedPixels\na.jpg,1 3 10 5\n"}, "run-length"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_no_masks_is_exit_2_with_a_way_forward(data, cli, files, says):
+    outcome = cli("check", write_files(data, files))
+    assert outcome.status == 2
+    assert says in outcome.err
+
+
+def test_label_studio_files_are_explained(data, cli):
+    write_files(data, {f"task-{n}-annotation-{n}-by-1-tag-Car-0.png": shapes(n) for n in range(3)})
+    assert "Label Studio" in cli("check").err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pairs.txt", "a/x 1.jpg b/one.png\na/x 2.jpg b/two.png\n"),
+        ("pairs.csv", "id,mask,image\n1,b/one.png,a/x 1.jpg\n2,b/two.png,a/x 2.jpg\n"),
+        (
+            "pairs.csv",
+            '\ufeffMy list;\r\nimage;label\r\n"a\\x 1.jpg";b\\one.png\r\n;\r\n./a/x 2.jpg; b/two.png',
+        ),
+        ("lists/pairs.txt", "/a/x 1.jpg\t/b/one.png\n/a/x 2.jpg\t/b/two.png\n"),
+    ],
+)
+def test_a_list_defines_pairs(data, name, text):
+    write_files(
+        data,
+        {"a/x 1.jpg": photo(), "a/x 2.jpg": photo(), "b/one.png": shapes(), "b/two.png": shapes(1)},
+    )
+    write_files(data, {name: text.encode()})
+    assert pairs_in(data, pairs=name) == (
+        1,
+        {"b/one.png": ["a/x 1.jpg"], "b/two.png": ["a/x 2.jpg"]},
+    )
+
+
+def test_dead_entries_of_a_pairs_list(data):
+    lines = [
+        "0.jpg masks/0.png",
+        "1.jpg masks/gone.png",
+        "gone.jpg masks/2.png",
+        "x.jpg masks/x.png",
+    ]
+    write_files(
+        data, sound() | {"pairs.txt": "".join(f"images/{line}\n" for line in lines).encode()}
+    )
+    assert faults(data, pairs="pairs.txt") == [
+        ("dead-entry", "pairs.txt"),
+        ("missing-image", "2.png"),
+        ("missing-mask", "1.jpg"),
+    ]
+
+
+def test_split_lists_feed_the_leakage_check(data):
+    files = sound(4) | {"a.txt": b"0\n1\n2\n", "b.txt": b"images/2.jpg masks/2.png\nimages/3.jpg\n"}
+    files["images/3.jpg"] = files["images/0.jpg"] = saved(photo(), "JPEG")
+    found = faults(write_files(data, files), splits={"train": "a.txt", "val": "b.txt"})
+    assert found == [("split-leakage", "2.jpg"), ("split-leakage", "3.jpg")]
+
+
+def test_vocs_lists_are_found_alone(data):
+    write_files(data, {f"JPEGImages/{n}.jpg": photo() for n in range(6)})
+    write_files(data, {f"SegmentationClass/{n}.png": shapes(n) for n in range(3)})
+    lists = {"train": b"0\n1\n", "val": b"2\n3\n", "trainval": b"0\n1\n2\n3\n"}
+    write_files(data, {f"ImageSets/Segmentation/{name}.txt": text for name, text in lists.items()})
+    write_files(data, {"ImageSets/Main/train.txt": b"4\n5\n"})
+    assert masklint.check(data).sets[0].splits == {"train": 2, "val": 1}
+    assert faults(data) == [("missing-mask", "3.jpg")]

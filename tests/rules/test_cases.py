@@ -1,0 +1,411 @@
+"""Named cases for every built-in rule. The harness also proves that each fix converges."""
+
+import nibabel
+import numpy as np
+import pytest
+from PIL import Image
+
+import masklint
+from masklint.engine.registry import available_rules
+from masklint.testing import Case, assert_case, draw, write_files
+from tests.drawing import changed, faults, photo, resized, rgb, saved, shapes, sound, through_jpeg
+
+BLOB = draw("...... .##... .###.. ..##.. ......")
+CLASSES = draw("...... .##++. .##++. ......")
+ONE = BLOB // 255
+COLOUR = draw(".... .rg. ....", values={".": (0, 0, 0), "r": (255, 0, 0), "g": (0, 255, 0)})
+PHOTO, MASK = photo(shapes()), shapes()
+A, B = "masks/a.png", "masks/b.png"
+
+
+def oriented(pixels, tag):
+    exif = Image.Exif()
+    exif[0x0112] = tag
+    return saved(pixels, "JPEG", exif=exif)
+
+
+def volume(affine):
+    return lambda path: nibabel.save(nibabel.Nifti1Image(np.dstack([ONE] * 5), affine), path)
+
+
+def among(mask, number=10):
+    return sound(number) | {"masks/0.png": mask}
+
+
+def stamped(number):
+    files = sound(12)
+    for index in range(number):
+        files[f"masks/{index}.png"][88:92, 4:9] = 255
+    return files
+
+
+def two_splits(copy):
+    return (
+        sound(prefix="train/")
+        | sound(prefix="val/")
+        | {"train/images/0.jpg": PHOTO, "val/images/1.jpg": copy}
+    )
+
+
+SPECKLED = changed(MASK, np.s_[90, 10:90:10], 255)
+CASES = {
+    "jpeg-artefacts": [
+        Case("png", {A: BLOB}),
+        Case("jpeg", {"masks/a.jpg": MASK}, ("masks/a.jpg",), "noisy pixels", {A: MASK // 255}),
+        Case("jpeg named png", {A: saved(MASK, "JPEG")}, (A,), fixed={A: MASK // 255}),
+        Case("lossy webp", {"masks/a.webp": MASK}, ("masks/a.webp",)),
+        Case("lossless webp", {"masks/a.webp": saved(MASK, "WEBP", lossless=True)}),
+        *(
+            Case(f"png of quality {q}", {A: through_jpeg(MASK, q)}, (A,), "inside a PNG")
+            for q in (50, 75, 95)
+        ),
+        Case("cropped after jpeg", {A: through_jpeg(MASK)[3:, 5:]}, (A,)),
+        *(
+            Case(m.name, {A: resized(MASK, 2, m)})
+            for m in (Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
+        ),
+    ],
+    "non-binary": [
+        Case("clean", {A: BLOB}),
+        Case("left to jpeg-artefacts", {"masks/a.jpg": MASK}),
+        Case(
+            "a stray pixel", {A: changed(BLOB, (1, 1), 77), B: BLOB}, (A,), "stray-pixels", {A: ONE}
+        ),
+        *(
+            Case(
+                f"{method.name} by {factor}",
+                {A: resized(MASK, factor, method)},
+                (A,),
+                "interpolation",
+            )
+            for method in (
+                Image.Resampling.BILINEAR,
+                Image.Resampling.BICUBIC,
+                Image.Resampling.LANCZOS,
+            )
+            for factor in (0.6, 1.3, 2, 3)
+        ),
+    ],
+    "stray-values": [
+        Case("clean", {A: CLASSES}),
+        Case(
+            "a stray pixel",
+            {A: changed(CLASSES, (1, 1), 200), B: CLASSES},
+            (A,),
+            "200",
+            {A: CLASSES},
+        ),
+        Case(
+            "a stray colour",
+            {A: changed(COLOUR, (12, 12), (250, 9, 9))},
+            (A,),
+            "#fa0909",
+            {A: COLOUR},
+        ),
+        Case("resized", {A: resized(shapes(0, [128, 255]))}, (A,), "along edges"),
+        Case(
+            "blends that are classes elsewhere",
+            {A: resized(shapes(0, [9])), B: draw("012345 6789..")},
+            (A,),
+        ),
+    ],
+    "unknown-class": [
+        Case("declared", {A: draw(".12#")}, options={"classes": "0-2", "ignore_value": 255}),
+        Case("undeclared", {A: draw(".12 .17")}, (A,), "of 7", options={"classes": [0, 1, 2]}),
+        Case(
+            "undeclared ignore",
+            {A: draw(".12#")},
+            (A,),
+            "--ignore-value",
+            options={"classes": "0,1,2"},
+        ),
+        Case("colour", {A: COLOUR}, (A,), "#00ff00", options={"classes": "#000000,#ff0000"}),
+    ],
+    "class-table-mismatch": [
+        Case("fits", {A: draw(".12"), "class_names.txt": b"a\nb\nc"}),
+        Case("0/255 for 0/1", {A: BLOB, "class_names.txt": b"a\nb"}, ("masks",), "255"),
+    ],
+    "empty-mask": [
+        Case("0/1 is not empty", {A: ONE}),
+        Case("empty", {A: BLOB * 0, B: BLOB}, (A,)),
+        Case("all ignored", {A: draw("## ##"), B: draw("12 #.")}, (A,)),
+        Case("the whole set", {A: BLOB * 0}, (A,), "no mask of the set"),
+    ],
+    "size-mismatch": [
+        Case("equal", {A: MASK, "images/a.jpg": PHOTO}),
+        Case("swapped", {A: MASK[:60], "images/a.jpg": PHOTO[:, :60]}, (A,), "swapped"),
+        Case("off by one", {A: MASK[1:], "images/a.jpg": PHOTO}, (A,), "off by 1 pixel"),
+        Case(
+            "scaled",
+            {A: BLOB[::2, ::2], "images/a.jpg": photo(BLOB)},
+            (A,),
+            "scaled by 0.5",
+            {A: ONE},
+        ),
+        Case("channels first", {"masks/a.npy": MASK, "images/a.npy": PHOTO.transpose(2, 0, 1)}),
+    ],
+    "channel-count": [
+        Case("colours are right in RGB", {A: COLOUR}),
+        Case("equal", {A: rgb(BLOB)}, (A,), "3 equal", {A: ONE}),
+        Case("equal classes", {A: rgb(CLASSES)}, (A,), fixed={A: CLASSES}),
+        Case("in alpha", {A: np.dstack([rgb(BLOB * 0), BLOB])}, (A,), "in the alpha", {A: ONE}),
+        Case(
+            "needless alpha",
+            {A: np.dstack([COLOUR, np.full(COLOUR.shape[:2], 255, np.uint8)])},
+            (A,),
+            fixed={A: COLOUR},
+        ),
+    ],
+    "mixed-encoding": [
+        Case("1-bit and empty fit any", {A: BLOB, B: BLOB > 0, "masks/c.png": BLOB * 0}),
+        Case("the minority", {A: ONE, B: BLOB, "masks/c.png": BLOB}, (A,), fixed={A: ONE, B: ONE}),
+    ],
+    "missing-mask": [
+        Case("paired", sound()),
+        Case(
+            "misspelt",
+            sound() | {"images/cat.jpg": PHOTO, "masks/cta.png": MASK},
+            ("images/cat.jpg",),
+            "cta.png",
+        ),
+    ],
+    "missing-image": [Case("no images at all", {A: BLOB}), Case("one", sound() | {A: BLOB}, (A,))],
+    "ambiguous-pair": [
+        Case("paired", sound()),
+        Case("two masks", sound() | {"masks/0.bmp": MASK}, ("masks/0.bmp", "masks/0.png")),
+        Case(
+            "two images", sound() | {"images/0.png": PHOTO}, ("masks/0.png",), "could be its image"
+        ),
+        Case("case", sound() | {"images/A.jpg": PHOTO, A: MASK}, (A,), "by case"),
+    ],
+    "unreadable-file": [
+        Case("mask", sound() | {"masks/0.png": saved(MASK)[:90]}, ("masks/0.png",), "truncated"),
+        Case("image", sound() | {"images/0.jpg": b""}, ("images/0.jpg",), "empty"),
+        Case("image, header only", sound() | {"images/0.jpg": saved(PHOTO, "JPEG")[:900]}),
+        Case(
+            "image, deep",
+            sound() | {"images/0.jpg": saved(PHOTO, "JPEG")[:900]},
+            ("images/0.jpg",),
+            options={"deep": True},
+        ),
+        Case("too large", {A: BLOB}, (A,), "--max-pixels", options={"max_pixels": 100}),
+    ],
+    "not-a-mask": [
+        Case("noisy", among(through_jpeg(MASK, 20))),
+        Case("photo", among(PHOTO), ("masks/0.png",)),
+        Case("grey photo", among(PHOTO[..., 0]), ("masks/0.png",)),
+    ],
+    "non-finite": [
+        Case("float", {"masks/a.npy": ONE.astype(float)}),
+        Case(
+            "nan",
+            {"masks/a.npy": changed(ONE.astype(float), 0, np.nan)},
+            ("masks/a.npy",),
+            "48 pixels",
+        ),
+    ],
+    "exif-orientation": [
+        Case("upright", {A: MASK, "images/a.jpg": oriented(PHOTO, 1)}),
+        *(
+            Case(f"tag {tag}", {A: MASK, "images/a.jpg": oriented(PHOTO, tag)}, (A,))
+            for tag in (2, 3, 6)
+        ),
+    ],
+    "geometry-mismatch": [
+        Case(
+            says or "equal",
+            {"images/a.nii": volume(np.eye(4)), "masks/a.nii": volume(affine)},
+            ("masks/a.nii",) * bool(says),
+            says,
+        )
+        for says, affine in (
+            ("", np.eye(4) + 1e-7 * np.eye(4, k=1)),
+            ("spacing", np.diag([1, 1, 2, 1])),
+            ("directions", np.diag([-1, 1, 1, 1])),
+            ("origin", np.eye(4) + 5 * np.eye(4, k=3)),
+        )
+    ],
+    "split-leakage": [
+        Case("distinct", two_splits(photo()), options={"deep": True}),
+        Case("same bytes", two_splits(PHOTO), ("val/images/1.jpg",), "train/images/0.jpg"),
+        Case("a copy needs --deep", two_splits(resized(PHOTO, 2))),
+        Case(
+            "resized", two_splits(resized(PHOTO, 2)), ("val/images/1.jpg",), options={"deep": True}
+        ),
+        Case(
+            "an unlabelled split",
+            two_splits(photo()) | {"test/images/9.jpg": PHOTO},
+            ("test/images/9.jpg",),
+        ),
+    ],
+    "duplicate-image": [
+        Case(
+            "twice",
+            sound() | {"images/0.jpg": PHOTO, "images/1.jpg": PHOTO, "masks/1.png": MASK},
+            ("images/1.jpg",),
+        ),
+        Case(
+            "blank tiles",
+            sound() | {f"{k}/{n}.png": MASK * 0 for k in ("images", "masks") for n in "ab"},
+        ),
+    ],
+    "conflicting-masks": [
+        Case(
+            "other masks",
+            sound() | {"images/0.jpg": PHOTO, "images/1.jpg": PHOTO},
+            ("images/1.jpg",),
+        ),
+        Case(
+            "another encoding",
+            sound() | {"images/0.jpg": PHOTO, "images/1.jpg": PHOTO, "masks/1.png": MASK > 0},
+        ),
+    ],
+    "framework-mismatch": [
+        Case("0/1 for mmseg", {A: ONE}, options={"profile": "mmseg"}),
+        Case(
+            "0/255 for mmseg",
+            {A: BLOB},
+            ("masks",),
+            "255 is mmseg's ignore value",
+            {A: ONE},
+            {"profile": "mmseg"},
+        ),
+        Case(
+            "0/1 for ToTensor",
+            {A: ONE},
+            ("masks",),
+            fixed={A: BLOB},
+            options={"profile": "to-tensor"},
+        ),
+        Case(
+            "ids for ToTensor",
+            {A: draw(".12")},
+            ("masks",),
+            "fractions",
+            options={"profile": "to-tensor"},
+        ),
+        Case(
+            "levels for smp",
+            {A: CLASSES},
+            ("masks",),
+            fixed={A: CLASSES // 127},
+            options={"profile": "smp"},
+        ),
+        Case(
+            "colours",
+            {A: COLOUR},
+            ("masks",),
+            fixed={A: draw(".... .21. ....")},
+            options={"profile": "ultralytics"},
+        ),
+        Case(
+            "gaps for nnU-Net",
+            {A: draw(".14#")},
+            ("masks",),
+            "consecutive",
+            {A: draw(".123")},
+            {"profile": "nnunet"},
+        ),
+        Case(
+            "a palette",
+            {A: saved(draw(".12"), palette=[0, 0, 0, 9, 0, 0, 0, 9, 0])},
+            ("masks",),
+            "palette",
+            options={"profile": "nnunet"},
+        ),
+    ],
+    "inverted-mask": [
+        Case("a white set", {f"masks/{n}.png": 255 - shapes(n) for n in range(8)}),
+        Case("one", among(255 - MASK), ("masks/0.png",), fixed={"masks/0.png": MASK // 255}),
+    ],
+    "full-mask": [
+        Case("one", among(MASK * 0 + 255), ("masks/0.png",)),
+        Case("usual", {f"masks/{n}.png": changed(MASK * 0 + 255, np.s_[:n], 0) for n in range(5)}),
+    ],
+    "area-outlier": [
+        Case("usual", sound(10)),
+        Case("a click", among(changed(MASK * 0, np.s_[4:7, 4:7], 255)), ("masks/0.png",)),
+    ],
+    "specks": [
+        Case("usual", {f"masks/{n}.png": SPECKLED for n in range(5)}),
+        Case(
+            "islands",
+            among(SPECKLED),
+            ("masks/0.png",),
+            "8 tiny islands",
+            {"masks/0.png": MASK // 255},
+        ),
+        Case(
+            "holes",
+            among(changed(MASK, np.s_[28, 22:38:3], 0)),
+            ("masks/0.png",),
+            fixed={"masks/0.png": MASK // 255},
+        ),
+    ],
+    "recurring-mark": [
+        Case("rare", stamped(2)),
+        Case("most", stamped(9), ("masks",), "9 masks of 12"),
+        Case("a still scene", {f"masks/{n}.png": stamped(1)["masks/0.png"] for n in range(9)}),
+    ],
+    "misaligned-mask": [
+        Case("aligned", sound(6)),
+        Case("flipped", among(MASK[::-1], 6), ("masks/0.png",), "vertical flip"),
+        Case("mirrored", among(MASK[:, ::-1], 6), ("masks/0.png",), "horizontal flip"),
+        Case("turned", among(np.rot90(MASK), 6), ("masks/0.png",), "right turn"),
+        Case("shifted", among(np.roll(MASK, 10, axis=1), 6), ("masks/0.png",), "10 px left"),
+    ],
+    "multiple-masks": [
+        Case("one extra", sound() | {"masks/0_mask_1.png": MASK}, ("masks/0_mask_1.png",)),
+        Case("the norm", {"images/a.jpg": PHOTO, "masks/a_1.png": MASK, "masks/a_2.png": MASK}),
+    ],
+    "missing-class": [
+        Case("in both", {"masks/train/a.png": draw(".12"), "masks/val/b.png": draw("21.")}),
+        Case(
+            "in one",
+            {"masks/train/a.png": draw(".12"), "masks/val/b.png": draw(".1.")},
+            ("masks",),
+            "lacks class 2",
+        ),
+    ],
+    "wrong-extension": [
+        Case("upper case", {"masks/a.PNG": BLOB}),
+        Case("png named bmp", {"masks/a.bmp": saved(BLOB)}, ("masks/a.bmp",), "PNG"),
+    ],
+    "dead-entry": [
+        Case("alive", sound() | {"ImageSets/train.txt": b"0\n1\n2"}),
+        Case(
+            "dead", sound() | {"ImageSets/train.txt": b"0\n1\n2\n7"}, ("ImageSets/train.txt",), "7"
+        ),
+    ],
+}
+RULES = available_rules()
+
+
+@pytest.mark.parametrize(
+    ("name", "case"), [(name, case) for name in CASES for case in CASES[name]], ids=str
+)
+def test_case(name, case, data):
+    assert_case(RULES[name], case, data)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_every_rule_has_cases_and_a_page(name):
+    assert any(case.fails for case in CASES[name])
+    assert not all(case.fails for case in CASES[name])
+    for heading in ("What it finds", "Why it matters", "How to fix it"):
+        assert f"## {heading}\n" in RULES[name].page()
+
+
+def test_the_harness_can_fail(data):
+    with pytest.raises(AssertionError, match="reported"):
+        assert_case(RULES["empty-mask"], Case("wrong", {A: BLOB}, (A,)), data)
+
+
+def test_one_cause_gives_one_finding(data):
+    write_files(data, sound() | {"masks/0.png": saved(MASK, "JPEG"), "masks/9.png": b""})
+    assert faults(data) == [("jpeg-artefacts", "0.png"), ("unreadable-file", "9.png")]
+    assert ("non-binary", "0.png") in faults(data, ignore="jpeg-artefacts")
+
+
+def test_an_empty_set_is_an_error(data):
+    assert not masklint.check(write_files(data, {A: BLOB * 0, B: BLOB * 0})).ok
