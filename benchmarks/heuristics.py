@@ -140,7 +140,7 @@ def plant_copies(masks, folder, random):
 
 
 def false_copies(masks, folder):
-    """Alternate images dealt to two splits, so that neighbouring frames of a video face each other."""
+    """Alternate images go to two splits, so that neighbouring frames face each other."""
     for index, sample in enumerate(masks.samples):
         for name, path in (("images", Path(sample.images[0])), ("masks", Path(sample.path))):
             target = folder / ("train", "test")[index % 2] / name / f"{index}{path.suffix}"
@@ -162,9 +162,8 @@ def main(datasets):
         for finding in found.findings:
             if finding.rule in HEURISTICS:
                 alarms[finding.rule] += 1
-                print(
-                    f"as it is: {finding.rule} {Path(finding.path).relative_to(datasets)}: {finding.message}"
-                )
+                path = Path(finding.path).relative_to(datasets)
+                print(f"as it is: {finding.rule} {path}: {finding.message}")
         for masks in found.sets:
             pairs = [s for s in masks.samples if s.images and s.record.header.frames == 1]
             if len(pairs) < max(7, len(masks.samples)):
@@ -190,16 +189,12 @@ def main(datasets):
                     caught[key] += hits
                     planted[key] += number
                     if wrong := false_copies(masks, Path(scratch, "dealt")):
-                        print(
-                            f"dealt into two splits: {len(wrong)} of {dataset.name} taken for copies"
-                        )
-    print(
-        f"\n| Rule | Planted fault | Caught | Findings on the {total:,} masks as they are |\n|---|---|---|---|"
-    )
+                        print(f"in alternate splits: {len(wrong)} copies in {dataset.name}")
+    print(f"\n| Rule | Planted fault | Caught | Findings on {total:,} masks as they are |")
+    print("|---|---|---|---|")
     for (name, rule), number in planted.items():
-        print(
-            f"| `{rule}` | {name} | {caught[name, rule] / number:.0%} of {number} | {alarms[rule]} |"
-        )
+        share = caught[name, rule] / number
+        print(f"| `{rule}` | {name} | {share:.0%} of {number} | {alarms[rule]} |")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class Bench:
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             text = output.read()
-            if process.returncode not in (0, 1) or b"Traceback" in text:
+            if process.returncode not in (0, 1) or b"Traceback" in text or b"ERROR:" in text:
                 sys.exit(f"{command} failed:\n{text.decode()[-2000:]}")
         return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 

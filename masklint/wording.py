@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -10,11 +11,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def some(items: Sequence[object], limit: int = 5) -> str:
+def some(items: Sequence[Any], limit: int = 5, spell: Callable[[Any], str] = str) -> str:
     """The first few items, and how many were left out."""
     if len(items) <= limit + 1:
-        return ", ".join(map(str, items))
-    return f"{', '.join(map(str, items[:limit]))} and {len(items) - limit:,} more"
+        return ", ".join(map(spell, items))
+    return f"{', '.join(map(spell, items[:limit]))} and {len(items) - limit:,} more"
 
 
 def size(shape: Sequence[int]) -> str:

@@ -72,17 +72,18 @@ def write_config(
             f"splits.{_text(n)} = {_text(relative(p, home))}"
             for n, p in run.settings.splits.items()
         ]
-        layouts = [_layout_lines(masks, survey.layouts[0], home) for masks in survey.sets]
+        globs = [_layout_globs(masks, survey.layouts[0], home) for masks in survey.sets]
+        # Declaring a role for one set turns off its discovery for all.
+        keys = [key for key in ("masks", "images") if all(own.get(key, True) for own in globs)]
+        keys = keys if "masks" in keys and not run.settings.pairs else []
         names = [_short_name(masks.name) for masks in survey.sets]
-        spelt_out = all(layouts) and not run.settings.pairs
-        for masks, layout, name in zip(survey.sets, layouts, names, strict=True):
-            key = name if spelt_out and names.count(name) == 1 else masks.name
+        for masks, own, name in zip(survey.sets, globs, names, strict=True):
             lines += [
                 "",
-                f"[sets.{_text(key)}]",
-                *(layout if spelt_out else []),
-                *_scheme_lines(masks, home),
+                f"[sets.{_text(name if keys and names.count(name) == 1 else masks.name)}]",
             ]
+            lines += [f"{key} = {_text(own[key])}" for key in keys if key in own]
+            lines += _scheme_lines(masks, home)
         text = "\n".join(lines) + "\n"
         write_durably(target, text.encode(errors="replace"))
         return survey.show(target), text
@@ -100,8 +101,8 @@ def _short_name(name: str) -> str:
     return "-".join(filter(None, parts)) or "masks"
 
 
-def _layout_lines(masks: MaskSet, layout: Layout, home: str) -> list[str]:
-    """Globs that give exactly this set again, or nothing if there are none that are short."""
+def _layout_globs(masks: MaskSet, layout: Layout, home: str) -> dict[str, list[str]]:
+    """Globs that give exactly this set again. A list is empty if no short one would do."""
     own = masks.layout
     everything = layout.listing.paths()
     all_masks = {path for found in layout.sets for path in found.pairs}
@@ -110,9 +111,9 @@ def _layout_lines(masks: MaskSet, layout: Layout, home: str) -> list[str]:
     found = {"masks": _globs(own.pairs, set(everything) - set(own.pairs), own.name, home)}
     if images:
         found["images"] = _globs(images, others, own.images_name, home)
-    return (
-        [f"{key} = {_text(globs)}" for key, globs in found.items()] if all(found.values()) else []
-    )
+    after_a_fix = [re.sub(r"\.(jpe?g|gif|bmp|tiff?)$", ".png", glob) for glob in found["masks"]]
+    found["masks"] = list(dict.fromkeys(found["masks"] + after_a_fix))
+    return found
 
 
 def _globs(wanted: Collection[str], unwanted: Iterable[str], name: str, home: str) -> list[str]:

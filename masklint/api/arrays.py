@@ -27,12 +27,21 @@ from masklint.rules import MaskSet, Rule, Sample
 
 _NAME = "<array>"
 #: The rules that need neither a file nor a set.
-_RULES = "channel-count empty-mask jpeg-artefacts non-binary non-finite not-a-mask stray-values unknown-class"
+_RULES = [
+    "channel-count",
+    "empty-mask",
+    "jpeg-artefacts",
+    "non-binary",
+    "non-finite",
+    "not-a-mask",
+    "stray-values",
+    "unknown-class",
+]
 
 
 @cache
 def _rules() -> list[Rule]:
-    return choose_rules(Settings(select=_RULES.split()))
+    return choose_rules(Settings(select=_RULES))
 
 
 def _load(array: ArrayLike, **given: object) -> tuple[Mask, Scheme, Settings]:

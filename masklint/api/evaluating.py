@@ -26,4 +26,4 @@ def evaluate(
         absolute(backup_dir) if backup_dir else None,
     )
     with run_with(paths, options, rules=False) as run:
-        return Evaluator(run, run.survey(images=False), chosen).evaluate()
+        return Evaluator(run, run.discover(), chosen).evaluate()

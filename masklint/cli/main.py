@@ -1,5 +1,6 @@
 """The entry point, and the one place where failures become exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -76,4 +77,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run())
+    # Records hold no cycles, and scanning a hundred thousand of them again and again is slow.
+    gc.set_threshold(200_000)
+    status = run()
+    gc.freeze()  # nor do they need a last collection
+    sys.exit(status)

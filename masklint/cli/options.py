@@ -1,4 +1,4 @@
-"""The options that several commands share. One that is not given is None, so config shows through."""
+"""Options that several commands share. One that is not given is None, so the config applies."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

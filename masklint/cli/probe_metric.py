@@ -7,8 +7,8 @@ from masklint.errors import MasklintError
 from masklint.wording import printable
 
 _BOOLEAN_SUM = (
-    "A common cause is `(a + b) == 2` on boolean arrays, which is never true: "
-    "True + True is True. Use `a & b`. Clean masks cannot cure this."
+    "A common cause is `(a + b) == 2` on boolean arrays, which is never true:"
+    "\nTrue + True is True. Use `a & b`. Clean masks cannot cure this."
 )
 
 

@@ -153,7 +153,7 @@ def _convert(table: Any, base: str, allowed: type[SetSettings]) -> Settings:
         settings = msgspec.convert(_normalise(table, allowed), Settings, strict=False)
     except msgspec.ValidationError as error:
         raise MasklintError(
-            f"Bad setting: {str(error).replace('$.', '')}. `masklint check --help` lists the values."
+            f"Bad setting: {str(error).replace('$.', '')}. See `masklint check --help`."
         ) from None
     for own in (settings, *settings.sets.values()):
         own.masks = [_path(pattern, base) for pattern in own.masks]

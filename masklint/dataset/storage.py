@@ -99,7 +99,7 @@ class Storage:
         """Every file below `folders`, without hidden files, litter and excluded paths."""
         listing, visits = Listing(), Counter[str]()
         excluded = compile_globs(patterns).match if (patterns := list(exclude)) else None
-        pending = [
+        pending: list[tuple[str, tuple[str, ...]]] = [
             (folder, (os.path.realpath(folder),)) for folder in sorted(folders, reverse=True)
         ]
         while pending:

@@ -102,7 +102,7 @@ class Jobs:
 
     def digest(self, path: str) -> str:
         with self.storage.open(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
 
     def deep(self, path: str, *masks: str) -> DeepRecord:
         with self.storage.open(path) as file:

@@ -54,6 +54,11 @@ class Measurer:
         self._masks |= self._run(self.jobs.mask, self.jobs.mask_rules, Record, new, "Reading masks")
         return self._masks
 
+    def adopt(self, records: Mapping[str, Record]) -> None:
+        """Take records that other work has produced on the way."""
+        self._masks.update(records)
+        self._tried.update(records)
+
     def headers(self, paths: Iterable[str]) -> dict[str, ImageFile]:
         items = [(path,) for path in paths]
         for (path,) in items if self.failures else ():

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from masklint.config.classes import ClassTable, parse_classes, read_table
 from masklint.config.paths import Display
@@ -15,6 +16,8 @@ from masklint.dataset.locating import Locator
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
 from masklint.errors import MasklintError, NoMasksError, unknown_name
+from masklint.imaging.mask import Record
+from masklint.imaging.scheme import Scheme
 from masklint.rules import ImageFile, MaskSet, Rule, Sample
 
 _MAX_MASKS_TO_ALIGN = 4
@@ -28,6 +31,11 @@ class Survey:
     sets: list[MaskSet] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     show: Display = field(default_factory=Display)
+
+    @cached_property
+    def chosen(self) -> list[SetLayout]:
+        """The sets that the scope touches."""
+        return [own for layout in self.layouts for own in layout.sets if self.scope.concerns(own)]
 
 
 def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer) -> Survey:
@@ -66,41 +74,47 @@ def measure_sets(
     survey: Survey, settings: Settings, measurer: Measurer, rules: Sequence[Rule], images: bool
 ) -> None:
     """Fill in the survey's sets. Without `images`, no image is opened."""
-    chosen = [
-        (layout, found)
-        for layout in survey.layouts
-        for found in layout.sets
-        if survey.scope.concerns(found)
-    ]
-    records = measurer.masks([path for _, found in chosen for path in found.pairs])
+    chosen = survey.chosen
+    records = measurer.masks([path for found in chosen for path in found.pairs])
     own_images = [
         [*found.images, *found.unlabelled, *found.spare_images] if images else []
-        for _, found in chosen
+        for found in chosen
     ]
     files = measurer.headers(dict.fromkeys(path for paths in own_images for path in paths))
     if any(rule.compares_images for rule in rules):
         _hash_likely_copies(files, measurer)
     profile = load_profile(settings.profile) if settings.profile else None
 
-    for (layout, found), paths in zip(chosen, own_images, strict=True):
+    for found, paths in zip(chosen, own_images, strict=True):
         samples = [Sample(p, records[p], own) for p, own in found.pairs.items() if p in records]
-        declared = settings.for_set(found.name)
-        table = _class_table(found, declared, measurer, survey)
-        scheme = settle_scheme([sample.record for sample in samples], found.words, declared, table)
+        scheme = scheme_of(found, [sample.record for sample in samples], survey, settings, measurer)
         own = {path: files[path] for path in paths if path in files}
         masks = MaskSet(found, scheme, samples, own, {}, survey.show, profile)
-        if found is layout.sets[0]:
-            for folder, cause in layout.listing.failures.items():
-                masks.unreadable[folder] = (
-                    f"the folder cannot be listed ({cause}). Make it readable"
-                )
         survey.sets.append(masks)
+    for layout in survey.layouts if survey.sets else ():
+        for folder, cause in layout.listing.failures.items():
+            survey.sets[0].unreadable[folder] = (
+                f"the folder cannot be listed ({cause}). Make it readable"
+            )
     if settings.deep and images:
         _look_deeper(survey.sets, files, measurer)
     for masks, paths in zip(survey.sets, own_images, strict=True):
         for path in (*masks.layout.pairs, *paths) if measurer.failures else ():
             if path in measurer.failures:
                 masks.unreadable[path] = measurer.failures[path]
+
+
+def scheme_of(
+    found: SetLayout,
+    records: Sequence[Record],
+    survey: Survey,
+    settings: Settings,
+    measurer: Measurer,
+) -> Scheme:
+    declared = settings.for_set(found.name)
+    return settle_scheme(
+        records, found.words, declared, _class_table(found, declared, measurer, survey)
+    )
 
 
 def _class_table(

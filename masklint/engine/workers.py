@@ -21,6 +21,7 @@ Progress = Callable[[str, int, int], None]
 _BATCH_SECONDS = 0.05
 _MAX_BATCH = 512
 _POOL_WORTH_SECONDS = 0.1
+_THREAD_WORTH_SECONDS = 0.0002  # shorter work holds the GIL throughout
 _FEW_ITEMS = 16
 _REMOTE_THREADS = 32
 
@@ -107,7 +108,8 @@ class Workers:
             left = len(items) - done
             worth = _POOL_WORTH_SECONDS * (10 if len(items) <= _FEW_ITEMS else 1)
             settled = len(timings) == timings.maxlen or seconds > 0.5
-            if self._size > 1 and left > 1 and settled and seconds * left > worth:
+            parallel = self._size > 1 and (self._processes or seconds > _THREAD_WORTH_SECONDS)
+            if parallel and left > 1 and settled and seconds * left > worth:
                 break
         left = len(items) - done
         size = max(

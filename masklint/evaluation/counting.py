@@ -11,19 +11,23 @@ from masklint.errors import RefusedError, UnreadableError
 from masklint.evaluation.metrics import auc
 from masklint.evaluation.predictions import Scale
 from masklint.evaluation.readings import READINGS, as_loaded
+from masklint.evaluation.results import Skipped
 from masklint.fixing.store import Entry, digest, read_original
-from masklint.imaging.cleaning import Recipe, clean
+from masklint.imaging.cleaning import Recipe, clean, refusal
+from masklint.imaging.formats.npy import from_array
 from masklint.imaging.mask import Mask, Record
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.raster import Array, Value
 from masklint.imaging.reading import read_raster
 from masklint.imaging.runs import strips
+from masklint.imaging.scheme import stray_pixels
 from masklint.wording import size
 
 
 class StoredMask(NamedTuple):
     path: str
-    record: Record
+    #: None if it has not been measured yet.
+    record: Record | None
     #: The archive and entry of its original, and the digest that it was given, if it was fixed.
     kept: tuple[str, Entry, str] | None = None
 
@@ -44,6 +48,12 @@ class Counted(NamedTuple):
     from_original: bool = False
 
 
+class Outcome(NamedTuple):
+    result: Counted | Skipped
+    #: Of the masks that had none yet.
+    records: dict[str, Record]
+
+
 @dataclass(frozen=True)
 class Counter:
     jobs: Jobs
@@ -52,11 +62,16 @@ class Counter:
     #: For a set of classes: the class, by position, that each predicted value means.
     predicted_classes: dict[Value, int] | None = None
 
-    def __call__(self, task: Task) -> Counted | str:
-        """Text instead says why the image cannot be scored."""
+    def __call__(self, task: Task) -> Outcome:
+        records: dict[str, Record] = {}
         path = task.masks[0].path
         try:
-            planes = [self._before_and_after(stored) for stored in task.masks]
+            if tallied := self._from_tally(task):
+                return Outcome(tallied, records)
+            planes = []
+            for stored in task.masks:
+                path = stored.path
+                planes.append(self._before_and_after(stored, records))
             before, after, kept = planes[0]
             for other_before, other_after, _ in planes[1:]:
                 if other_after.shape != after.shape:
@@ -67,18 +82,42 @@ class Counter:
                 path = task.prediction
                 prediction = self.jobs.read_mask(path)
                 _refuse_unusable(prediction, after)
-            count = self._count_binary if self.predicted_classes is None else self._count_classes
-            return count(before, after, prediction)._replace(from_original=kept)
+            columns, pixels = joint_runs(before, after, *([prediction.plane] if prediction else []))
+            counted = self._count(columns, pixels, prediction)
+            return Outcome(counted._replace(from_original=kept), records)
         except RefusedError as error:
-            return str(error)
+            return Outcome(Skipped(path, str(error)), records)
         except (OSError, MemoryError, UnreadableError) as error:
-            return explain_failure(path, error)
+            return Outcome(Skipped(path, explain_failure(path, error)), records)
 
-    def _before_and_after(self, stored: StoredMask) -> tuple[Array, Array, bool]:
+    def _count(self, columns: list[Array], pixels: Array, prediction: Mask | None) -> Counted:
+        """`columns` are the stored, fixed and perhaps predicted values of stretches of `pixels`."""
+        count = self._count_binary if self.predicted_classes is None else self._count_classes
+        return count(columns[0], columns[1], columns[-1], pixels, prediction)
+
+    def _from_tally(self, task: Task) -> Counted | None:
+        """Where cleaning maps values to values and there is no prediction, no pixels are needed."""
+        _, record, kept = task.masks[0]
+        if task.prediction or kept or not record or record.layout not in ("single", "equal"):
+            return None
+        tally, scheme = record.tally, self.recipe.scheme
+        by_value = scheme.kind == "binary" or not (scheme.colour or stray_pixels(record, scheme))
+        if not by_value or tally.distinct > len(tally.values) or refusal(record, self.recipe):
+            return None
+        values = Mask(from_array(np.array([tally.values])))
+        columns = [values.plane[0], clean(values, record, self.recipe)[0]]
+        return self._count(columns, np.array(tally.counts), None)
+
+    def _before_and_after(
+        self, stored: StoredMask, records: dict[str, Record]
+    ) -> tuple[Array, Array, bool]:
         with self.jobs.storage.open(stored.path) as file:
             data = file.read()
         mask = Mask(read_raster(io.BytesIO(data), self.jobs.max_pixels))
-        after = clean(mask, stored.record, self.recipe)
+        record = stored.record or records.setdefault(stored.path, mask.record())
+        if reason := refusal(record, self.recipe):
+            raise RefusedError(reason)
+        after = clean(mask, record, self.recipe)
         original = None
         if stored.kept and stored.kept[2] == digest(data):
             original = read_original(*stored.kept[:2])
@@ -93,18 +132,18 @@ class Counter:
             before = resize_nearest(before, after.shape)
         return before, after, bool(original)
 
-    def _count_binary(self, before: Array, after: Array, prediction: Mask | None) -> Counted:
-        (stored, fixed, predicted), pixels = joint_runs(
-            before, after, after if prediction is None else prediction.plane
-        )
+    def _count_binary(
+        self, stored: Array, fixed: Array, predicted: Array, pixels: Array, prediction: Mask | None
+    ) -> Counted:
         rows = [reading.apply(stored) for reading in READINGS.values()] + [fixed != 0]
         if prediction is None:
             predicted, cut = predicted != 0, 0.5
         else:
             predicted = self.scale.strength(predicted, prediction.layout == "colour")
             cut = self.scale.cut
-        if predicted.dtype == np.uint8:
-            levels, level = np.arange(256), predicted
+        if predicted.dtype in (np.uint8, bool):
+            level = predicted.view(np.uint8)
+            levels = np.arange(int(level.max()) + 1)
         else:
             levels, level = np.unique(predicted, return_inverse=True)
         # Runs fall into a few groups by which rows call them foreground.
@@ -128,13 +167,12 @@ class Counter:
         extent = (float(seen[0]), float(seen[-1]), len(seen) > 2)
         return Counted(counts, auc(positives, negatives), extent)
 
-    def _count_classes(self, before: Array, after: Array, prediction: Mask | None) -> Counted:
+    def _count_classes(
+        self, stored: Array, fixed: Array, predicted: Array, pixels: Array, prediction: Mask | None
+    ) -> Counted:
         scheme = self.recipe.scheme
         own = {value: position for position, value in enumerate(scheme.values)}
         classes = len(own)
-        (stored, fixed, predicted), pixels = joint_runs(
-            before, after, after if prediction is None else prediction.plane
-        )
         if prediction and scheme.colour and prediction.layout == "equal":
             predicted = predicted * np.uint32(0x010101)
         guess = _positions(predicted, (prediction and self.predicted_classes) or own, classes)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from masklint.config.paths import is_within
 from masklint.config.settings import FOREGROUNDS
+from masklint.dataset.layout import SetLayout
 from masklint.dataset.series import Series
 from masklint.engine.run import Run
-from masklint.engine.survey import Survey
+from masklint.engine.survey import Survey, scheme_of
 from masklint.errors import MasklintError, UnreadableError
 from masklint.evaluation.comparison import compare
 from masklint.evaluation.counting import Counted, Counter, StoredMask, Task
@@ -23,14 +24,15 @@ from masklint.evaluation.readings import losing_readings
 from masklint.evaluation.results import Evaluation, SetEvaluation, Skipped
 from masklint.fixing.renumbering import consecutive
 from masklint.fixing.undoing import earliest_originals
-from masklint.imaging.cleaning import Recipe, refusal
+from masklint.imaging.cleaning import Recipe
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Value
 from masklint.imaging.scheme import Scheme, is_id_like
-from masklint.rules import MaskSet
 from masklint.wording import count
 
 _SAMPLE = 8
+#: Each prediction, or None, with the masks that it is scored against.
+Groups = Sequence[tuple[str | None, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -53,109 +55,124 @@ class Evaluator:
         self._used: set[str] = set()
 
     def evaluate(self) -> Evaluation:
-        sets, pattern = self._survey.sets, self._options.predictions
+        sets, pattern = self._survey.chosen, self._options.predictions
         predictions: list[Series] = []
         if pattern:  # an unnamed folder of predictions looks like one more set of masks
-            sets = [masks for masks in sets if not is_within(masks.layout.folder, pattern)] or sets
-            predictions = list_predictions(pattern, self._run.storage, [m.layout for m in sets])
-        roots = [masks.layout.root for masks in sets] if self._run.storage.is_local else []
+            sets = [found for found in sets if not is_within(found.folder, pattern)] or sets
+            predictions = list_predictions(pattern, self._run.storage, sets)
+        roots = [found.root for found in sets] if self._run.storage.is_local else []
         self._kept = earliest_originals(roots, self._options.backup_dir)
-        results = [found for masks in sets if (found := self._evaluate_set(masks, predictions))]
+        results = [result for found in sets if (result := self._evaluate_set(found, predictions))]
         if not results:
             raise NothingToScoreError(" ".join(["Nothing could be scored.", *self._notes]))
         unpaired = [
             path for series in predictions for path in series.paths if path not in self._used
         ]
-        return Evaluation(results, sorted(map(self._show, unpaired)), self._notes)
+        return Evaluation(
+            results, sorted(map(self._show, unpaired)), list(dict.fromkeys(self._notes))
+        )
 
-    def _evaluate_set(self, masks: MaskSet, predictions: Sequence[Series]) -> SetEvaluation | None:
-        scheme = masks.scheme
+    def _evaluate_set(
+        self, layout: SetLayout, predictions: Sequence[Series]
+    ) -> SetEvaluation | None:
+        in_scope = self._survey.scope.masks(layout)
+        groups: Groups = [(None, [path]) for path in in_scope]
+        skipped: dict[str, str] = {}
+        if predictions:
+            matches = match_predictions(
+                replace(layout, series=_within(layout.series, set(in_scope))), predictions
+            )
+            groups, skipped = (
+                sorted(matches.pairs.items(), key=lambda pair: pair[1]),
+                matches.doubtful,
+            )
+            self._used.update(matches.pairs, matches.doubtful)
+        counter, outcomes = self._count(layout, groups)
+        scheme = counter.recipe.scheme
         if scheme.kind == "soft":
             self._notes.append(
-                f"{masks.name} is soft. Pass --kind binary to threshold and score it."
+                f"{layout.name} is soft. Pass --kind binary to threshold and score it."
             )
             return None
-        recipe = Recipe(scheme, self._run.settings.threshold)
-        tasks, skipped, unpredicted = self._choose(masks, recipe, predictions)
-        counter, outcomes = self._count(tasks, recipe)
         paths, counted = [], []
-        for task, outcome in zip(tasks, outcomes, strict=True):
-            if isinstance(outcome, str):
-                skipped[task.prediction or task.masks[0].path] = outcome
+        for (prediction, masks), outcome in zip(groups, outcomes, strict=True):
+            if isinstance(outcome, Skipped):
+                skipped[outcome.path] = outcome.reason
             else:
-                paths.append(
-                    (
-                        self._show(task.masks[0].path),
-                        task.prediction and self._show(task.prediction),
-                    )
-                )
+                paths.append((self._show(masks[0]), prediction and self._show(prediction)))
                 counted.append(outcome)
         if not counted:
             why = "no prediction is named like its masks or images. Check --predictions"
             if skipped:
                 path, reason = min(skipped.items())
                 why = f"{count(len(skipped), 'file')} skipped, such as {self._show(path)}: {reason}"
-            self._notes.append(f"{masks.name}: {why}.")
+            self._notes.append(f"{layout.name}: {why}.")
             return None
 
-        result = compare(masks.name, scheme, paths, counted, self._options.pooled)
+        result = compare(layout.name, scheme, paths, counted, self._options.pooled)
         result.skipped = [Skipped(self._show(path), why) for path, why in sorted(skipped.items())]
-        result.masks_without_prediction = [self._show(path) for path in unpredicted]
+        matched = {path for _, masks in groups for path in masks}
+        result.masks_without_prediction = [
+            self._show(path) for path in in_scope if path not in matched
+        ]
         if predictions and counter.predicted_classes is None:
             result.prediction_scale = counter.scale.describe()
             self._note_other_encoding(counter.scale, paths, counted)
         if scheme.kind == "binary":
-            configured = self._run.settings.for_set(masks.name).encoding
-            to_be = FOREGROUNDS[configured or "0/1"]
+            to_be = FOREGROUNDS[self._run.settings.for_set(layout.name).encoding or "0/1"]
             result.foreground = int(scheme.foreground) if result.from_originals else to_be
             result.losing_readings = losing_readings(result.foreground)
         return result
 
-    def _choose(
-        self, masks: MaskSet, recipe: Recipe, predictions: Sequence[Series]
-    ) -> tuple[list[Task], dict[str, str], list[str]]:
-        """The tasks, the files that are skipped and why, and the masks with no prediction."""
-        in_scope = self._survey.scope.masks(masks.layout)
-        groups: list[tuple[str | None, list[str]]] = [(None, [path]) for path in in_scope]
-        skipped: dict[str, str] = {}
-        if predictions:
-            layout = replace(masks.layout, series=_within(masks.layout.series, set(in_scope)))
-            matches = match_predictions(layout, predictions)
-            groups, skipped = list(matches.pairs.items()), matches.doubtful
-            self._used.update(matches.pairs, matches.doubtful)
-        tasks = []
-        for prediction, paths in groups:
-            for path in paths:
-                sample = masks.by_path.get(path)
-                if reason := refusal(sample.record, recipe) if sample else masks.unreadable[path]:
-                    skipped[path] = reason
-            if not any(path in skipped for path in paths):
-                stored = (StoredMask(p, masks.by_path[p].record, self._kept.get(p)) for p in paths)
-                tasks.append(Task(tuple(stored), prediction))
-        matched = {path for _, paths in groups for path in paths}
-        tasks.sort(key=lambda task: task.masks[0].path)
-        return tasks, skipped, [path for path in in_scope if path not in matched]
+    def _scheme(self, layout: SetLayout, paths: Sequence[str]) -> Scheme:
+        run = self._run
+        records = run.measurer.masks(paths)
+        own = [records[path] for path in paths if path in records]
+        return scheme_of(layout, own, self._survey, run.settings, run.measurer)
 
-    def _count(self, tasks: list[Task], recipe: Recipe) -> tuple[Counter, list[Counted | str]]:
-        jobs, scheme = self._run.measurer.jobs, recipe.scheme
+    def _count(self, layout: SetLayout, groups: Groups) -> tuple[Counter, list[Counted | Skipped]]:
+        """Scores with what a sample suggests, and again if the whole set proves that wrong.
+
+        For a binary set it hardly ever does, so each file is decoded once.
+        """
+        measurer, everything = self._run.measurer, list(layout.pairs)
+        predicted = [path for path, _ in groups if path]
         sample: list[Mask] = []
-        for task in tasks[:: len(tasks) // _SAMPLE + 1]:
+        for path in predicted[:: len(predicted) // _SAMPLE + 1]:
             with suppress(OSError, UnreadableError):  # it is named when its turn comes
-                sample += [jobs.read_mask(task.prediction)] if task.prediction else []
-        counter = Counter(jobs, recipe, guess_scale(sample, self._options.prediction_threshold))
-        if scheme.kind in ("classes", "colours"):
-            counter = replace(counter, predicted_classes=self._predicted_classes(scheme, sample))
-        elif scheme.kind == "instances":  # ids are arbitrary, so only object or background counts
-            counter = replace(counter, scale=Scale(1))
+                sample.append(measurer.jobs.read_mask(path))
+        scale = guess_scale(sample, self._options.prediction_threshold)
+        scheme = self._scheme(layout, everything[:: len(everything) // _SAMPLE + 1])
+        if scheme.kind != "binary" or not predicted:
+            scheme = self._scheme(layout, everything)
         while True:
-            outcomes = list(self._run.workers.map(counter, tasks, "Scoring"))
-            extents = [outcome.extent for outcome in outcomes if isinstance(outcome, Counted)]
-            if scheme.kind != "binary" or not extents:
+            counter = Counter(measurer.jobs, Recipe(scheme, self._run.settings.threshold), scale)
+            if scheme.kind == "soft":
+                return counter, []
+            if scheme.kind == "instances":  # ids are arbitrary, so only object or background counts
+                counter = replace(counter, scale=Scale(1))
+            elif scheme.kind != "binary":
+                counter = replace(
+                    counter, predicted_classes=self._predicted_classes(scheme, sample)
+                )
+            known = measurer.masks([])
+            tasks = [
+                Task(
+                    tuple(StoredMask(p, known.get(p), self._kept.get(p)) for p in masks), prediction
+                )
+                for prediction, masks in groups
+            ]
+            outcomes = []
+            for outcome in self._run.workers.map(counter, tasks, "Scoring"):
+                measurer.adopt(outcome.records)
+                outcomes.append(outcome.result)
+            guessed = scheme, scale
+            scheme = self._scheme(layout, everything)
+            if extents := [one.extent for one in outcomes if isinstance(one, Counted)]:
+                lows, highs, _ = zip(*extents, strict=True)
+                scale = widen(scale, min(lows), max(highs)) if scheme.kind == "binary" else scale
+            if (scheme, scale) == guessed:
                 return counter, outcomes
-            scale = widen(counter.scale, min(e[0] for e in extents), max(e[1] for e in extents))
-            if scale == counter.scale:
-                return counter, outcomes
-            counter = replace(counter, scale=scale)
 
     def _predicted_classes(self, scheme: Scheme, sample: Sequence[Mask]) -> dict[Value, int]:
         own = {value: position for position, value in enumerate(scheme.values)}

@@ -43,10 +43,10 @@ def losing_readings(foreground: int) -> list[str]:
 def damage(mask: Mask, fixed: Array) -> dict[str, float]:
     """The Dice of a fixed mask against the stored one, under the two commonest readings."""
     stored, truth = as_loaded(mask), fixed != 0
-    area = np.count_nonzero(truth)
+    area = int(np.count_nonzero(truth))
     scores = {}
     for name in ("nonzero", "max"):
         read = READINGS[name].apply(stored)
-        both = np.count_nonzero(read & truth)
-        scores[name] = dice(both, np.count_nonzero(read) - both, area - both)
+        both = int(np.count_nonzero(read & truth))
+        scores[name] = dice(both, int(np.count_nonzero(read)) - both, area - both)
     return scores

@@ -117,7 +117,7 @@ class NewTree:
     def commit(self) -> list[str]:
         for path in sorted(filter(os.path.isfile, self._pending)):
             target = self._prepare(path)
-            # Masks and lists are what people go on to edit, and an edit would reach a linked source.
+            # Masks and lists get edited, and an edit would reach a linked source.
             if path in self._pictures and path not in self._masks:
                 try:
                     os.link(os.path.realpath(path), target)

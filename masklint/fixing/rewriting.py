@@ -15,7 +15,7 @@ from masklint.imaging.cleaning import clean
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Array
 from masklint.imaging.reading import read_raster
-from masklint.imaging.scheme import find_strays
+from masklint.imaging.scheme import stray_pixels
 from masklint.imaging.writing import encode
 
 #: Scores a mask as stored against its cleaned plane, by reading.
@@ -55,7 +55,7 @@ def _rewrite(
 ) -> Rewritten:
     record, recipe, scheme = change.record, change.recipe, change.recipe.scheme
     plane = clean(mask, record, recipe)
-    changed = find_strays(record, scheme).pixels
+    changed = stray_pixels(record, scheme)
     if recipe.invert or recipe.speck_area:
         safe = clean(mask, record, replace(recipe, invert=False, speck_area=0))
         changed += int(np.count_nonzero(safe != plane))

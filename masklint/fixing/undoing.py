@@ -42,7 +42,8 @@ def undo_last(path: str, backup_dir: str | None) -> UndoResult:
             ]
             if not runs:
                 raise MasklintError(
-                    f"Nothing to undo in {show(path)}. If `fix` ran with --backup-dir, pass it here too."
+                    f"Nothing to undo in {show(path)}. "
+                    "If `fix` ran with --backup-dir, pass it here too."
                 )
             last = max(run.journal.time for run in runs)
             for run in runs:
@@ -50,7 +51,8 @@ def undo_last(path: str, backup_dir: str | None) -> UndoResult:
                     _undo(run, result, show)
         except OSError as error:
             raise MasklintError(
-                f"Undo stopped: {error}. Every file is whole. Mend that, and run `masklint undo` again."
+                f"Undo stopped: {error}. Every file is whole. "
+                "Mend that, and run `masklint undo` again."
             ) from None
     result.earlier_runs = len({run.journal.time for run in runs}) - 1
     return result

@@ -26,7 +26,7 @@ _BLOCK = 8
 
 
 class Fit(NamedTuple):
-    """Each gain is how many times better the outline fits after that change, or 0 if it does not."""
+    """Each gain is how many times better the outline fits after that change, or else 0."""
 
     #: How far the outline as it is stands out from shifted ones, in standard deviations.
     sharpness: float

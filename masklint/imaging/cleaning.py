@@ -15,12 +15,12 @@ from masklint.imaging.raster import Array, Value
 from masklint.imaging.runs import find_runs, strips
 from masklint.imaging.scheme import (
     Scheme,
-    find_strays,
     gap,
     in_terms_of,
     is_id_like,
     is_smeared,
     own_foreground,
+    stray_pixels,
     unknown_regions,
 )
 from masklint.imaging.snapping import snap
@@ -195,7 +195,7 @@ def _clean_classes(mask: Mask, record: Record, recipe: Recipe) -> Array:
     plane, scheme = mask.plane, recipe.scheme
     if scheme.colour and record.layout != "colour":
         plane = plane.astype(np.uint32) * np.uint32(0x010101)
-    if find_strays(record, scheme).pixels:
+    if stray_pixels(record, scheme):
         classes = np.array(sorted(scheme.legal))
         classes = classes[classes.astype(plane.dtype) == classes].astype(plane.dtype)
         noise = record.tally.noise if is_smeared(record, scheme) else None

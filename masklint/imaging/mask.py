@@ -36,7 +36,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
         return self.header.lossy or (noise is not None and noise.cause == "jpeg")
 
     def is_photo(self, kind: Kind) -> bool:
-        """Whether it is out of place in a set of this kind. Soft masks get more benefit of doubt."""
+        """Whether it is out of place in a set of this kind. Soft sets are more lenient."""
         noise, look = self.tally.noise, self.look
         if noise is None or look == "mask":
             return False
@@ -136,7 +136,7 @@ class Mask:
     def _doubt(self) -> str:
         values = self.tally.values
         if self.palette is not None and len(values) == 2 and values[1] < len(self.palette):
-            first, second = grey(self.palette[list(values)])
+            first, second = grey(self.palette[np.array(values)])
             if first > 200 and second < 50:
                 return (
                     "its palette shows id 0 as white and the other id as black, "

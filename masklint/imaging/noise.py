@@ -146,7 +146,7 @@ def _plateaus(rows: Array, runs: Runs, far: Array, colour: bool, unit: float) ->
     slope = np.abs(patches[:, [0, 1, 2, 3]] - patches[:, [8, 7, 6, 5]]).mean(axis=(1, 2))
     level &= slope <= 0.6 * TOLERANCE
     points, lengths = patches[level, 4], lengths[level]
-    found = []
+    found: list[Array] = []
     while lengths.sum() >= 12 and len(found) < 8:
         _, index = np.unique(points // (2 * TOLERANCE), axis=0, return_inverse=True)
         centre = np.median(points[index.ravel() == np.bincount(index.ravel(), lengths).argmax()], 0)
@@ -164,10 +164,11 @@ def _find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: flo
     runs = find_runs(window)
     centres = components(classes, colour) / unit
     nearest, gap = nearest_class(components(runs.values, colour) / unit, centres)
-    labels, noise, middling = (
-        np.repeat(column, runs.lengths).reshape(window.shape)
-        for column in (nearest.astype(np.uint8), gap > 0, gap > 3 * TOLERANCE)
-    )
+
+    def spread(per_run: Array) -> Array:
+        return np.repeat(per_run, runs.lengths).reshape(window.shape)
+
+    labels, noise, middling = map(spread, (nearest.astype(np.uint8), gap > 0, gap > 3 * TOLERANCE))
     edge = boundaries(labels)
     total = np.count_nonzero(noise)
     if not total or not edge.any():
@@ -175,10 +176,10 @@ def _find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: flo
 
     # JPEG scatters faint noise through the blocks that hold an edge, and nowhere else.
     side = 16 if colour else 8
-    blocks = edge.reshape(-1, side, edge.shape[1] // side, side).any(axis=(1, 3))
+    blocks = np.asarray(edge.reshape(-1, side, edge.shape[1] // side, side).any(axis=(1, 3)))
     in_block = blocks.repeat(side, 0).repeat(side, 1)
     off_edge = in_block & ~dilate(edge, 1)
-    fill = np.count_nonzero(noise & off_edge) / max(1, np.count_nonzero(off_edge))
+    fill = np.count_nonzero(noise & off_edge) / (np.count_nonzero(off_edge) or 1)
     on_grid = np.count_nonzero(noise & in_block) >= 0.98 * total and blocks.mean() < 0.7
     # Cropping moves the grid, but no resize leaves a halo around an edge that is still sharp.
     sharp = np.count_nonzero(middling) < 0.03 * np.count_nonzero(edge)

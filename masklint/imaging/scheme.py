@@ -1,7 +1,8 @@
 """What a set's pixels mean, and how one mask departs from that."""
 
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -15,7 +16,7 @@ _GREY = 0x010101
 ENCODINGS = (1, 255, 65535)
 
 
-class Scheme(Struct, frozen=True, kw_only=True):
+class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     kind: Kind
     #: The legal values in ascending order, without the ignore value.
     values: tuple[Value, ...] = ()
@@ -39,7 +40,7 @@ class Scheme(Struct, frozen=True, kw_only=True):
         """How most files of a binary set store foreground."""
         return self.values[-1]
 
-    @property
+    @cached_property
     def legal(self) -> frozenset[Value]:
         return frozenset(self.values if self.ignore is None else (*self.values, self.ignore))
 
@@ -50,6 +51,9 @@ class Scheme(Struct, frozen=True, kw_only=True):
     def label(self, value: Value) -> str:
         code = f"{value:.4g}" if isinstance(value, float) else str(self.code(value))
         return f"{code} ({self.names[value]})" if self.names.get(value) else code
+
+    def examples(self, values: Sequence[Value]) -> str:
+        return some(values, 3, self.label)
 
     def describe(self) -> str:
         if self.kind == "binary":
@@ -68,13 +72,6 @@ def _ranges(values: tuple[Value, ...]) -> list[str]:
         for _, group in groupby(enumerate(values), lambda pair: pair[1] - pair[0])
     ]
     return [f"{g[0]}-{g[-1]}" if len(g) > 3 else ", ".join(map(str, g)) for g in groups]
-
-
-class Strays(NamedTuple):
-    """The values of one mask that are no class."""
-
-    values: tuple[Value, ...] = ()
-    pixels: int = 0
 
 
 def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tuple[Value, ...]:
@@ -117,25 +114,34 @@ def is_smeared(record: Record, scheme: Scheme) -> bool:
     return tally.noise.blend > 0.6 and tally.distinct - len(tally.classes) >= 5
 
 
-def find_strays(record: Record, scheme: Scheme) -> Strays:
-    tally = record.tally
+def _own_classes(record: Record, scheme: Scheme) -> Collection[Value] | None:
+    """The values that are right in this mask, as the file spells them. None if any value is."""
     if scheme.kind in ("soft", "instances") or record.layout == "bands":
-        return Strays()
-    values = tally.values
+        return None
     if scheme.kind == "binary":
-        legal = frozenset((0, own_foreground(record, scheme)))
-    elif record.layout == "colour" and not scheme.colour:
-        return Strays()
-    else:
-        legal, values = scheme.legal, in_terms_of(values, record, scheme.colour)
-        if is_smeared(record, scheme) and not record.is_compressed:
-            legal &= frozenset(in_terms_of(tally.classes, record, scheme.colour))
-    if tally.distinct == len(values) and legal.issuperset(values):
-        return Strays()
-    pairs = list(zip(values, tally.counts, strict=True))
-    strays = sorted((pair for pair in pairs if pair[0] not in legal), key=lambda pair: -pair[1])
-    pixels = tally.pixels - sum(count for value, count in pairs if value in legal)
-    return Strays(tuple(value for value, _ in strays), pixels)
+        return 0, own_foreground(record, scheme)
+    if record.layout == "colour" and not scheme.colour:
+        return None
+    tally, legal = record.tally, scheme.legal
+    candidates = tally.values
+    if is_smeared(record, scheme) and not record.is_compressed:
+        candidates = tally.classes
+    spelt = zip(candidates, in_terms_of(candidates, record, scheme.colour), strict=True)
+    return {own for own, value in spelt if value in legal}
+
+
+def stray_pixels(record: Record, scheme: Scheme) -> int:
+    """How many pixels hold a value that is no class."""
+    classes = _own_classes(record, scheme)
+    return 0 if classes is None else record.tally.pixels - record.tally.count(classes)
+
+
+def stray_values(record: Record, scheme: Scheme) -> tuple[Value, ...]:
+    """Those values, the commonest first."""
+    classes, tally = _own_classes(record, scheme), record.tally
+    by_count = sorted(zip(tally.counts, tally.values, strict=True), reverse=True)
+    strays = tuple(value for _, value in by_count if classes is not None and value not in classes)
+    return in_terms_of(strays, record, scheme.colour)
 
 
 def gap(one: Value, other: Value, colour: bool) -> float:
@@ -167,8 +173,8 @@ def foreground_pixels(record: Record, scheme: Scheme) -> int:
     """How many pixels are neither background nor ignored, noise aside."""
     tally = record.tally
     if scheme.kind == "binary" and tally.noise and record.layout != "colour":
-        half = own_foreground(record, scheme) / 2
-        return tally.pixels - tally.count(frozenset(v for v in tally.values if v <= half))
-    blank = (scheme.background, scheme.ignore)
-    pairs = zip(in_terms_of(tally.values, record, scheme.colour), tally.counts, strict=True)
-    return tally.pixels - sum(count for value, count in pairs if value in blank)
+        return tally.count_above(own_foreground(record, scheme) / 2)
+    blank = {scheme.background} if scheme.ignore is None else {scheme.background, scheme.ignore}
+    if scheme.colour and record.layout != "colour":
+        blank = {value // _GREY for value in blank if value % _GREY == 0}
+    return tally.pixels - tally.count(blank)

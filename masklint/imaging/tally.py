@@ -3,6 +3,8 @@
 Classes have flat interiors. Artefacts live on edges.
 """
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +37,12 @@ class Tally(Struct, array_like=True, frozen=True, gc=False):
     #: Present if the file has been through lossy compression or smoothing.
     noise: Noise | None = None
 
-    def count(self, values: "tuple[Value, ...] | frozenset[Value]") -> int:
-        pairs = zip(self.values, self.counts, strict=True)
-        return sum(count for value, count in pairs if value in values)
+    def count(self, values: Iterable[Value]) -> int:
+        own = self.values
+        return sum(self.counts[own.index(value)] for value in values if value in own)
+
+    def count_above(self, value: float) -> int:
+        return self.pixels - sum(self.counts[: bisect_right(self.values, value)])
 
     @property
     def commonest(self) -> Value:
@@ -55,7 +60,9 @@ def tally_values(plane: Array, colour: bool, lossy: bool) -> tuple[Tally, Runs]:
     parts, busiest = [], None
     for rows in strips(plane):
         runs = find_runs(rows)
-        parts.append(_count(runs, quick=not lossy and rows.size == plane.size))
+        if rows.size == plane.size and (tally := _two_tones(runs, plane.size, lossy)):
+            return tally, runs
+        parts.append(_count(runs))
         if busiest is None or len(runs.starts) > len(busiest[1].starts):
             busiest = rows, runs
         if len(parts) > 16:
@@ -64,21 +71,19 @@ def tally_values(plane: Array, colour: bool, lossy: bool) -> tuple[Tally, Runs]:
     rows, runs = busiest
     values, counts, interior = _merge(parts)
     distinct, (low, high) = len(values), _plain(values[[0, -1]])
-    if distinct <= 2 and interior is counts:
-        found = _plain(values)
-        return Tally(found, _plain(counts), distinct, plane.size, low, high, found), runs
 
     solid = (interior >= 10) & (interior > 0.3 * counts)
     linked: Array = values[:0]
     noise = None
+    if distinct <= 2 and not lossy and _ENCODINGS.issuperset((low, high)):
+        solid[:] = True
     classes = values[solid]
     if not solid.all():
-        thin = _ThinRuns(rows, runs, classes)
-        blend = thin.blend_share(values, counts, solid)
-        if lossy or blend:
-            noise, classes = describe_noise(
-                rows, runs, (values, counts, interior), solid, colour, lossy, blend
-            )
+        thin = None if lossy else _ThinRuns(rows, runs, classes)
+        blend = thin.blend_share(values, counts, solid) if thin else 1
+        if blend or not thin:
+            table = values, counts, interior
+            noise, classes = describe_noise(rows, runs, table, solid, colour, lossy, blend)
         else:
             linked = thin.linked_values()
             if distinct == 2:  # a thin foreground is the foreground still
@@ -101,17 +106,35 @@ def tally_values(plane: Array, colour: bool, lossy: bool) -> tuple[Tally, Runs]:
     return tally, runs
 
 
-def _count(runs: Runs, quick: bool) -> _Counts:
+def _two_tones(runs: Runs, pixels: int, lossy: bool) -> Tally | None:
+    """The tally of the two commonest masks, which need no study: clean 0/x, and a JPEG of 0/255."""
+    if runs.values.dtype != np.uint8:
+        return None
+    table = np.bincount(runs.values, runs.lengths, 256)
+    present = table.nonzero()[0]
+    values, counts = tuple(present.tolist()), tuple(table[present].astype(np.int64).tolist())
+    low, high = values[0], values[-1]
+    if not lossy:
+        clean = len(values) <= 2 and _ENCODINGS.issuperset(values)
+        return Tally(values, counts, len(values), pixels, low, high, values) if clean else None
+    if (low, high) != (0, 255) or table[4 * TOLERANCE : 256 - 4 * TOLERANCE].any():
+        return None
+    shades = table[1:255]
+    if np.any(shades > 3 * np.bincount(runs.values, minlength=256)[1:255] + 32):
+        return None  # a shade with long runs may be a class
+    noise = Noise("jpeg", blend=1, edge_width=0, unexplained=0, grain=0)
+    return Tally(values, counts, len(values), pixels, low, high, (0, 255), (), noise)
+
+
+def _count(runs: Runs) -> _Counts:
     if runs.values.dtype == np.uint8:
         index, table = runs.values, np.arange(256, dtype=np.uint8)
     else:
         table, index = np.unique(runs.values, return_inverse=True)
     counts = np.bincount(index, runs.lengths)
     present = counts.nonzero()[0]
-    values, counts = table[present], counts[present].astype(np.int64)
-    if quick and len(values) <= 2 and _ENCODINGS.issuperset(values.tolist()):
-        return _Counts(values, counts, counts)
-    return _Counts(values, counts, np.bincount(index, interior_lengths(runs))[present])
+    interior = np.bincount(index, interior_lengths(runs))
+    return _Counts(table[present], counts[present].astype(np.int64), interior[present])
 
 
 def _merge(parts: list[_Counts]) -> _Counts:
@@ -158,7 +181,8 @@ class _ThinRuns:
         self._hard_edges = np.count_nonzero(steps & is_class[1:] & is_class[:-1]) / stride
 
     def _at(self, offset: Array | int) -> Array:
-        return self._flat.take(self._starts + offset, mode="clip")
+        positions: Array = self._starts + offset
+        return self._flat.take(positions, mode="clip")
 
     def linked_values(self) -> Array:
         linked = self.lengths > 1

@@ -1,4 +1,4 @@
-"""The only writer. Every result is read back before it is trusted."""
+"""The only writer. What is not a PNG is read back before it is trusted."""
 
 import io
 
@@ -21,7 +21,7 @@ def encode(
     `kept_name` marks a PNG that will be stored under another format's extension.
     """
     if name == "PNG":  # holds 8- and 16-bit values exactly, so it needs no second look
-        return format_module(name).encode_png(pixels, palette, kept_name)
+        return format_module(name).encode(pixels, name, original, palette, kept_name)
     try:
         data = format_module(name).encode(pixels, name, original, palette)
         stored = read_raster(io.BytesIO(data), pixels.size).pixels

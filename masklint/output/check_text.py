@@ -43,7 +43,8 @@ def _describe_set(masks: MaskSet, summary: SetSummary) -> Iterator[str]:
     origin = scheme_origin(masks)
     if origin == "inferred":
         origin += "; --kind or --classes overrides"
-    yield f"{bold(masks.name)}  {count(summary.masks, 'mask')}, {masks.scheme.describe()} ({printable(origin)})"
+    scheme = printable(f"{masks.scheme.describe()} ({origin})")
+    yield f"{bold(masks.name)}  {count(summary.masks, 'mask')}, {scheme}"
     paired = "paired" if summary.paired == summary.masks else f"{summary.paired:,} paired"
     images = f"{paired} with {masks.layout.images_name}" if summary.paired else "no images found"
     splits = ", ".join(f"{name} {number:,}" for name, number in summary.splits.items())

@@ -166,4 +166,4 @@ def unscored(result: Evaluation) -> Iterator[str]:
         for path in (*(one.path for one in found.skipped), *found.masks_without_prediction)
     ]
     if paths := paths + result.predictions_without_mask:
-        yield f"Not scored: {count(len(paths), 'file')} ({some(paths, 3)}). `masklint eval` says why."
+        yield f"Not scored: {count(len(paths), 'file')} ({some(paths, 3)}). See `masklint eval`."

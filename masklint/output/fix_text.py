@@ -91,7 +91,8 @@ def _refusals(refused: Sequence[Refused], limit: int | None) -> Iterator[str]:
         end = "" if "run: masklint" in reason else "."
         yield printable(f"  {some(paths, len(paths) if limit is None else 2)}: {reason}{end}")
     if limit and len(groups) > 2 * limit:
-        yield f"  ... and {sum(len(paths) for _, paths in groups[2 * limit :]):,} more (--verbose lists all)"
+        rest = sum(len(paths) for _, paths in groups[2 * limit :])
+        yield f"  ... and {rest:,} more (--verbose lists all)"
 
 
 def _aftermath(result: FixResult, command: Callable[[str], str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from masklint.config.paths import join
-from masklint.dataset.layout import Layout, SetLayout
+from masklint.dataset.layout import Layout
 from masklint.dataset.series import Series
 from masklint.dataset.sets import describe_files
 from masklint.engine.survey import Survey
@@ -35,23 +35,18 @@ def _groups(layout: Layout) -> list[tuple[str, str, int, str]]:
     return sorted(rows, key=lambda row: (order.index(row[0]), row[1]))
 
 
-def _sets(survey: Survey) -> list[SetLayout]:
-    return [
-        found for layout in survey.layouts for found in layout.sets if survey.scope.concerns(found)
-    ]
-
-
 def render_pairs(survey: Survey, verbose: bool) -> Iterator[str]:
     show, limit = survey.show, None if verbose else 3
     for layout in survey.layouts:
         yield printable(f"In {show(layout.root)}:")
         rows = [(role, files, count(n, "file"), why) for role, files, n, why in _groups(layout)]
         yield from table(rows, "  ") if verbose else first_rows(rows, 30, "  ")
-    for found in _sets(survey):
+    for found in survey.chosen:
         masks = survey.scope.masks(found)
         paired = sum(bool(found.pairs[mask]) for mask in masks)
         yield ""
-        yield f"{bold(found.name)}  {count(len(masks), 'mask')}, {paired:,} paired {printable(found.how)}".rstrip()
+        how = printable(f"{paired:,} paired {found.how}".rstrip())
+        yield f"{bold(found.name)}  {count(len(masks), 'mask')}, {how}"
         pairs = [
             (show(m), "->", some(list(map(show, found.pairs[m])))) for m in masks if found.pairs[m]
         ]
@@ -78,7 +73,7 @@ def pairs_json(survey: Survey) -> str:
             ],
             "images_without_mask": list(map(show, found.unlabelled)),
         }
-        for found in _sets(survey)
+        for found in survey.chosen
     ]
     groups = [
         {"role": role, "files": show(join(layout.root, files)), "count": number, "why": why}
@@ -91,7 +86,7 @@ def pairs_json(survey: Survey) -> str:
 def pairs_csv(survey: Survey) -> str:
     rows = (
         (survey.show(image) if image else "", survey.show(mask), found.name)
-        for found in _sets(survey)
+        for found in survey.chosen
         for mask in survey.scope.masks(found)
         for image in found.pairs[mask] or ("",)
     )

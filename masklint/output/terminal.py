@@ -1,5 +1,6 @@
 """Building blocks of text output. Users' text is made printable before it is styled."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -20,14 +21,17 @@ def bold(text: str) -> str:
 
 
 def wrap(text: str, indent: str = "", first: str | None = None) -> list[str]:
-    return textwrap.wrap(
-        printable(text),
+    """Lines of prose. A `command` is never broken, so that it can be copied."""
+    glued = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(
+        glued,
         _WIDTH,
         initial_indent=indent if first is None else first,
         subsequent_indent=indent,
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return [line.replace("\0", " ") for line in lines]
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "", left: int = 99) -> Iterator[str]:

@@ -111,7 +111,7 @@ def _visuals(
     return {
         "examples": examples,
         "portraits": list(zip(sets, profiles, galleries, strict=True)),
-        "histograms": {masks: profile for masks, profile in zip(sets, profiles, strict=True)},
+        "histograms": dict(zip(sets, profiles, strict=True)),
         "rows": _rows(causes),
     }
 

@@ -77,4 +77,5 @@ def data_uri(pixels: Array, photo: bool = False) -> str:
         image.save(buffer, "JPEG", quality=78)
     else:
         image.quantize(64, dither=Image.Dither.NONE).save(buffer, "PNG")
-    return f"data:image/{'jpeg' if photo else 'png'};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    text = base64.b64encode(buffer.getvalue()).decode()
+    return f"data:image/{'jpeg' if photo else 'png'};base64,{text}"

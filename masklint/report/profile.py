@@ -28,7 +28,7 @@ from masklint.rules import MaskSet, Sample
 from masklint.wording import size
 
 Item = TypeVar("Item")
-_SAMPLED, _MAX_CLASSES, _HEAT_SIDE = 300, 30, 48
+_SAMPLED, _MAX_CLASSES, _HEAT_SIDE = 200, 30, 48
 _AREAS = (
     (0, "empty"),
     (0.001, "to 0.1%"),

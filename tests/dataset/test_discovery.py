@@ -64,7 +64,8 @@ LAYOUTS = {
     ),
     "cityscapes": (
         "leftImg8bit/train/ulm/ulm_{}_19_leftImg8bit.png",
-        "gtFine/train/ulm/ulm_{}_19_gtFine_labelIds.png gtFine/train/ulm/ulm_{}_19_gtFine_instanceIds.png",
+        "gtFine/train/ulm/ulm_{}_19_gtFine_labelIds.png "
+        "gtFine/train/ulm/ulm_{}_19_gtFine_instanceIds.png",
         "gtFine/train/ulm/ulm_{}_19_gtFine_color.png",
         2,
     ),
@@ -268,7 +269,8 @@ def test_label_studio_files_are_explained(data, cli):
         ("pairs.csv", "id,mask,image\n1,b/one.png,a/x 1.jpg\n2,b/two.png,a/x 2.jpg\n"),
         (
             "pairs.csv",
-            '\ufeffMy list;\r\nimage;label\r\n"a\\x 1.jpg";b\\one.png\r\n;\r\n./a/x 2.jpg; b/two.png',
+            '\ufeffMy list;\r\nimage;label\r\n"a\\x 1.jpg";b\\one.png\r\n'
+            ";\r\n./a/x 2.jpg; b/two.png",
         ),
         ("lists/pairs.txt", "/a/x 1.jpg\t/b/one.png\n/a/x 2.jpg\t/b/two.png\n"),
     ],

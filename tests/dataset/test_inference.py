@@ -155,7 +155,8 @@ def test_palette_of_noisy_greys_is_read_as_greys(data):
     [
         (
             "labelmap.txt",
-            "# label:color_rgb:parts:actions\nbackground:0,0,0::\nsky:30,180,60::\nroad:200,30,30::\n",
+            "# label:color_rgb:parts:actions\n"
+            "background:0,0,0::\nsky:30,180,60::\nroad:200,30,30::\n",
         ),
         ("class_dict.csv", "name,r,g,b\nbackground,0,0,0\nsky, 30, 180, 60\nroad,200,30,30\n"),
     ],

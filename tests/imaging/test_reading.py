@@ -136,4 +136,7 @@ def test_every_pngsuite_file_reads(datasets):
     assert len(files) > 100
     for path in files:
         with open(path, "rb") as file, Image.open(path) as image:
-            assert Mask(read_raster(file)).record().header.shape == image.size[::-1]
+            mask = Mask(read_raster(file))
+            assert mask.record().header.shape == image.size[::-1]
+            if mask.header.bits == 8:
+                assert np.array_equal(mask.raster.pixels, image), path

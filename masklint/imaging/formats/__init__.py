@@ -1,1 +1,1 @@
-"""One module per file format, each with an `open_raster` and an `encode`."""
+"""File formats. Each module that `reading` names has an `open_raster` and an `encode`."""

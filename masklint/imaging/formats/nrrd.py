@@ -1,6 +1,7 @@
 """NRRD volumes, with axes (z, y, x) and the affine in NIfTI's RAS space."""
 
 import io
+import math
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -25,7 +26,7 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     kinds = fields.get("kinds") or ["domain"] * len(sizes)
     spatial = [axis for axis, kind in enumerate(kinds) if kind in _SPATIAL][:3]
     shape = tuple(sizes[axis] for axis in reversed(spatial))
-    channels = int(np.prod(sizes) // max(1, np.prod(shape)))
+    channels = math.prod(sizes) // max(1, math.prod(shape))
     if len(shape) == 3 and shape[0] == 1:
         shape = shape[1:]
     header = Header(name, shape, channels, affine=_affine(fields, spatial))

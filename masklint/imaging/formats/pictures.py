@@ -7,16 +7,16 @@ from functools import cache
 from importlib import import_module
 from typing import BinaryIO
 
-import imagecodecs
 import numpy as np
 from PIL import Image, ImageFile, ImageSequence
+from PIL.PngImagePlugin import PngInfo
 
+from masklint.imaging.formats import png
 from masklint.imaging.raster import Array, Header, Opened
 
 _PLUGINS = {"PNG": "Png", "JPEG": "Jpeg", "BMP": "Bmp", "GIF": "Gif", "WEBP": "WebP", "PNM": "Ppm"}
 _CHANNELS = {"LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 3}
 _BITS = {"1": 1, "I": 16, "I;16": 16, "F": 32}
-_PNG_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 _KEPT_NAME = ("Software", "masklint --keep-names")
 _ORIENTATION = 0x0112
 
@@ -34,7 +34,7 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     image = _plugin(name)(file)
     channels, bits = _CHANNELS.get(image.mode, 1), _BITS.get(image.mode, 8)
     if name == "PNG":
-        bits, channels = start[24], _PNG_CHANNELS[start[25]]
+        bits, channels = png.depth_and_channels(start)
     frames = getattr(image, "n_frames", 1)
     fragile = ""
     if frames > 1:
@@ -58,25 +58,15 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
             image.draft(None, (at_least, at_least))
         if frames > 1:
             return _decode_frames(image), None
-        if name == "PNG" and not header.palette and (bits == 16 or (bits == 8 and channels != 2)):
+        if name == "PNG" and not header.palette and bits >= 8:
             file.seek(0)
-            return _decode_png(file.read(), header), None
+            return png.decode(file.read(), header), None
         pixels = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
         if header.palette:
             return pixels, np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
         return _as_stored(pixels, header, start), None
 
     return header, decode
-
-
-def _decode_png(data: bytes, header: Header) -> Array:
-    # Pillow cuts 16-bit colour to 8 bits, and spends a third of its time on a copy.
-    if header.bits == 8:
-        return imagecodecs.spng_decode(data)
-    pixels = imagecodecs.png_decode(data)
-    if pixels.ndim == 3:  # a tRNS chunk arrives as one more channel
-        return pixels[..., 0] if header.channels == 1 else pixels[..., : header.channels]
-    return pixels
 
 
 def _decode_frames(image: Image.Image) -> Array:
@@ -120,33 +110,17 @@ def _is_lossy_webp(file: BinaryIO) -> bool:
     return False
 
 
-def encode_png(pixels: Array, palette: Array | None, kept_name: bool) -> bytes:
-    if palette is None and not kept_name:
-        # Masks are long runs of one value: row filters only cost time.
-        options = imagecodecs.PNG
-        pixels = np.ascontiguousarray(pixels)
-        return bytes(
-            imagecodecs.png_encode(
-                pixels, strategy=options.STRATEGY.RLE, filter=options.FILTER.NONE
-            )
-        )
-    from PIL.PngImagePlugin import PngInfo
-
-    info = PngInfo()
-    if kept_name:
-        info.add_text(*_KEPT_NAME)
-    return _save(pixels, palette, "PNG", pnginfo=info, bits=8)
-
-
-def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> bytes:
-    # Pillow's GIF optimiser renumbers the values.
-    return _save(pixels, palette, "PPM" if name == "PNM" else name, lossless=True, optimize=False)
-
-
-def _save(pixels: Array, palette: Array | None, name: str, **options: object) -> bytes:
-    image = Image.fromarray(pixels)
+def encode(
+    pixels: Array, name: str, original: bytes, palette: Array | None, kept_name: bool = False
+) -> bytes:
+    if name == "PNG" and palette is None and not kept_name:
+        return png.encode(pixels)
+    image, buffer, info = Image.fromarray(pixels), io.BytesIO(), PngInfo()
     if palette is not None:
         image.putpalette(palette.tobytes())
-    buffer = io.BytesIO()
-    image.save(buffer, name, **options)
+    if kept_name:
+        info.add_text(*_KEPT_NAME)
+    # Each format takes the options that it knows. GIF's optimiser would renumber the values.
+    options = {"pnginfo": info, "bits": 8, "lossless": True, "optimize": False}
+    image.save(buffer, "PPM" if name == "PNM" else name, **options)
     return buffer.getvalue()

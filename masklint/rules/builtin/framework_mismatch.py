@@ -40,7 +40,10 @@ def _faults(masks: MaskSet, profile: Profile) -> Iterator[str]:
     if scheme.kind == "binary":
         one_bit = all(header.bits == 1 for header in headers)
         if scheme.foreground == profile.ignore and not one_bit:
-            yield f"{profile.ignore} is {profile.title}'s ignore value: all foreground would be ignored"
+            yield (
+                f"{profile.ignore} is {profile.title}'s ignore value: "
+                "all foreground would be ignored"
+            )
         elif scheme.foreground != profile.foreground and not one_bit:
             yield profile.wrong_foreground.format(foreground=scheme.code(scheme.foreground))
     elif scheme.kind == "colours":
@@ -53,6 +56,7 @@ def _faults(masks: MaskSet, profile: Profile) -> Iterator[str]:
             found.append(profile.gaps)
         elif values[-1] > 255:
             found.append(profile.deep)
-        if scheme.ignore not in (None, profile.ignore_for(len(values), scheme.ignore)):
+        ignore = scheme.ignore
+        if ignore is not None and ignore != profile.ignore_for(len(values), ignore):
             found.append(profile.other_ignore.format(value=scheme.ignore))
     yield from filter(None, found)

@@ -46,7 +46,7 @@ def _differences(mask: Header, image: Header) -> dict[str, str]:
         return {}
     spacings = [np.linalg.norm(affine[:, :-1], axis=0) for affine in (own, other)]
     found = {}
-    if not np.allclose(*spacings, rtol=1e-3, atol=0):
+    if not np.allclose(spacings[0], spacings[1], rtol=1e-3, atol=0):
         found["spacing"] = f"spacing is {_show(spacings[0])}, the image's is {_show(spacings[1])}"
     if not np.allclose(
         own[:, :-1] * spacings[1],

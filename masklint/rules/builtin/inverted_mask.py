@@ -28,7 +28,7 @@ class InvertedMask(Rule):
     remedy = "invert"
 
     def measure(self, mask: Mask) -> float | None:
-        return mask.shape and round(mask.shape.border_share, 3)
+        return round(mask.shape.border_share, 3) if mask.shape else None
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from masklint.findings import Finding
-from masklint.imaging.scheme import find_strays, foreground_pixels
+from masklint.imaging.scheme import foreground_pixels, stray_pixels
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count, percent
 
@@ -33,7 +33,7 @@ class JpegArtefacts(Rule):
             tally = record.tally
             if not record.is_compressed:
                 continue
-            noisy = find_strays(record, masks.scheme).pixels
+            noisy = stray_pixels(record, masks.scheme)
             if not record.header.lossy and not noisy:
                 continue
             message = f"{count(tally.distinct, 'value')}, {count(noisy, 'noisy pixel')}"

@@ -32,10 +32,13 @@ class MisalignedMask(Rule):
         measures = ((s.path, (s.pair_measures or {}).get(self.name)) for s in masks.samples)
         fits = {path: Fit(*measure) for path, measure in measures if measure}
         # Where outlines follow edges loosely, as in ultrasound, it takes more to convince.
-        tight = bool(fits) and median(fit.sharpness for fit in fits.values()) > 3.5
-        shift_gain = 1.15 if tight else 1.75
+        sharpness = median([fit.sharpness for fit in fits.values()] or [0])
+        shift_gain = 1.15 if sharpness > 3.5 else 1.75
+        transform_gain = 1 if sharpness > 1.5 else 1.25  # a trimap's outline avoids the edges
         for path, fit in fits.items():
-            if fit.transform_gain and fit.shift_gain < max(shift_gain, 1.25 * fit.transform_gain):
+            if fit.transform_gain >= transform_gain and fit.shift_gain < max(
+                shift_gain, 1.25 * fit.transform_gain
+            ):
                 gain, how = fit.transform_gain, fit.transform.replace("-", " ")
                 details: dict[str, object] = {"transform": fit.transform}
             elif fit.shift_gain >= shift_gain:

@@ -2,9 +2,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from masklint.findings import Finding
-from masklint.imaging.scheme import find_strays
+from masklint.imaging.scheme import stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
-from masklint.wording import count, some
+from masklint.wording import count
 
 _CAUSES = {
     "interpolation": "along edges, as smooth resizing or anti-aliasing leaves them",
@@ -38,20 +38,20 @@ class NonBinary(Rule):
         if masks.scheme.kind != "binary":
             return
         for sample in masks.samples:
-            tally = sample.record.tally
-            strays = find_strays(sample.record, masks.scheme)
-            if not strays.pixels:
-                continue
-            if tally.noise:
-                cause = "interpolation" if tally.noise.cause == "interpolation" else "unknown"
-            else:
-                patches = set(strays.values) & set(tally.classes)
-                few = strays.pixels <= max(32, 0.02 * tally.pixels)
-                cause = "stray-pixels" if few and not patches else "unknown"
-            examples = some([masks.scheme.label(value) for value in strays.values], 3)
-            message = f"{count(strays.pixels, 'pixel')} of {examples} ({cause})"
-            details = {"cause": cause, "values": tally.distinct, "noisy_pixels": strays.pixels}
-            yield Problem(sample.path, message, details, strays.pixels)
+            if pixels := stray_pixels(sample.record, masks.scheme):
+                tally, values = sample.record.tally, stray_values(sample.record, masks.scheme)
+                if tally.noise:
+                    cause = "interpolation" if tally.noise.cause == "interpolation" else "unknown"
+                else:
+                    few = pixels <= max(32, 0.02 * tally.pixels)
+                    cause = (
+                        "stray-pixels"
+                        if few and set(values).isdisjoint(tally.classes)
+                        else "unknown"
+                    )
+                message = f"{count(pixels, 'pixel')} of {masks.scheme.examples(values)} ({cause})"
+                details = {"cause": cause, "values": tally.distinct, "noisy_pixels": pixels}
+                yield Problem(sample.path, message, details, pixels)
 
     def summarise(self, findings: Sequence[Finding], masks: MaskSet) -> str:
         cause = Counter(finding.details["cause"] for finding in findings).most_common(1)[0][0]

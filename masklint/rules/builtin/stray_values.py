@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from masklint.imaging.scheme import find_strays
+from masklint.imaging.scheme import stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
-from masklint.wording import count, some
+from masklint.wording import count
 
 
 class StrayValues(Rule):
@@ -31,14 +31,12 @@ class StrayValues(Rule):
         if scheme.kind not in ("classes", "colours"):
             return
         for sample in masks.samples:
-            strays = find_strays(sample.record, scheme)
-            if strays.pixels:
-                noise = sample.record.tally.noise
+            if pixels := stray_pixels(sample.record, scheme):
+                noise, values = sample.record.tally.noise, stray_values(sample.record, scheme)
                 cause = noise.cause if noise else "stray-pixels"
-                examples = some([scheme.label(value) for value in strays.values], 3)
-                message = f"{count(strays.pixels, 'pixel')} of {examples}"
+                message = f"{count(pixels, 'pixel')} of {scheme.examples(values)}"
                 if cause == "interpolation":
                     message += ", along edges"
-                values = [scheme.code(value) for value in strays.values[:16]]
-                details = {"cause": cause, "values": values, "noisy_pixels": strays.pixels}
-                yield Problem(sample.path, message, details, strays.pixels)
+                codes = [scheme.code(value) for value in values[:16]]
+                details = {"cause": cause, "values": codes, "noisy_pixels": pixels}
+                yield Problem(sample.path, message, details, pixels)
