@@ -25,6 +25,8 @@ def survey_changes(
     changed = repository.changed(settings.since)
     asked = Scope(targets)
     everything = not changed and not settings.since
+    for path in repository.ignored_among([path for path, deleted in changed.items() if deleted]):
+        del changed[path]
     touched = [place for path in changed if (place := _touched_by(path, settings))]
     touched = [place for place in touched if asked.holds(place)] + [
         target for target in targets if any(is_within(target, place) for place in touched)
@@ -34,7 +36,6 @@ def survey_changes(
 
     # Discovery also sees the files that the commit lacks, to learn whose partners they were.
     absent = repository.untracked() | {path for path, deleted in changed.items() if deleted}
-    absent -= repository.ignored_among(absent & set(changed))
 
     def amend(listing: Listing) -> None:
         for path in sorted((absent & set(changed)) | repository.missing_from_disk()):

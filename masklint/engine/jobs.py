@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from masklint.dataset.storage import Storage
 from masklint.engine.registry import crashed
@@ -91,7 +92,13 @@ class Jobs:
 
     def mask(self, path: str) -> Record:
         mask = self.read_mask(path)
-        return mask.record(measure_with(self.mask_rules, "measure", path, mask))
+        try:
+            record = mask.record()
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise UnreadableError(
+                f"its values could not be analysed ({error}). Please report that, with the file"
+            ) from None
+        return replace(record, measures=measure_with(self.mask_rules, "measure", path, mask))
 
     def header(self, path: str) -> ImageFile:
         with self.storage.peek(path) as file:

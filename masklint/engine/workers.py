@@ -45,7 +45,8 @@ def run_batch(function: Callable[[Item], Result], items: Sequence[Item]) -> list
     # Freeing one large block makes glibc keep freed memory, instead of returning it to the
     # kernel after each mask and faulting it in again. That is a third of a decode.
     np.empty(31 << 20, np.uint8)
-    return [function(item) for item in items]
+    with np.errstate(all="ignore"):  # values such as 1e300 overflow, and are judged all the same
+        return [function(item) for item in items]
 
 
 class Workers:

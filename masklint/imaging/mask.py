@@ -116,7 +116,7 @@ class Mask:
             return None
         return Shape(runs, runs.values > top / 2, step)
 
-    def record(self, measures: dict[str, Any] | None = None) -> Record:
+    def record(self) -> Record:
         return Record(
             self.header,
             self.tally,
@@ -124,7 +124,6 @@ class Mask:
             self.alpha,
             self.non_finite,
             self._doubt(),
-            measures or {},
         )
 
     def _dithered_levels(self, palette: Array) -> Array | None:

@@ -8,6 +8,7 @@ from masklint.imaging.raster import Array, Header
 _CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 _DEPTH, _COLOUR_TYPE, _INTERLACED = 24, 25, 28
 _MAX_INFLATED_BYTES = 1 << 25  # above this, two more copies cost more than they save
+_BEST_DEFLATE_RATIO = 1032
 _END = b"\0\0\0\0IEND\xaeB`\x82"
 
 
@@ -19,6 +20,8 @@ def decode(data: bytes, header: Header) -> Array:
     """For 8 and 16 bits, without a palette."""
     rows, columns = header.shape
     size = rows * (1 + columns * header.channels * header.bits // 8)
+    if size > _BEST_DEFLATE_RATIO * len(data):
+        raise ValueError("too little data for the size in its header")
     if size <= _MAX_INFLATED_BYTES and not data[_INTERLACED]:
         data = _uncompressed(data, size)
     pixels = imagecodecs.png_decode(data)
