@@ -26,7 +26,7 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> MasklintError:
     from difflib import get_close_matches
 
     choices = sorted(known)
-    close = get_close_matches(name, choices, n=1)
+    close = get_close_matches(name.lower(), choices, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(choices)}."
     return MasklintError(f"Unknown {what} '{name}'. {hint}")
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec.structs import fields, replace
@@ -19,12 +19,20 @@ from masklint.config.paths import (
     parent,
     relative,
 )
-from masklint.config.settings import CONFIG_VERSION, FileSettings, SetSettings, Settings
+from masklint.config.settings import (
+    CONFIG_VERSION,
+    Encoding,
+    FileSettings,
+    Kind,
+    SetSettings,
+    Settings,
+)
 from masklint.config.text_files import read_text
 from masklint.errors import MasklintError, unknown_name
 
 CONFIG_NAMES = ("masklint.toml", "pyproject.toml", "setup.cfg")
 _LIST_KEYS = ("masks", "images", "exclude", "select", "ignore")
+_CHOICES = {"kind": get_args(Kind), "encoding": get_args(Encoding)}
 _SCHEME_KEYS = ("kind", "classes", "ignore_value", "encoding")
 
 
@@ -92,7 +100,9 @@ def _read_table(source: str, required: bool = False) -> dict[str, Any] | None:
             if b"masklint" not in file.read():  # another tool's file is not ours to judge
                 return None
     text = read_text(source)
-    table = _parse_ini(text, source) if source.endswith(".cfg") else _parse_toml(text, source)
+    table = (
+        _parse_ini(text, source) if source.lower().endswith(".cfg") else _parse_toml(text, source)
+    )
     if table is None and required:
         raise MasklintError(f"{source} has no masklint section. `masklint init` writes a config.")
     return table
@@ -117,7 +127,7 @@ def _parse_ini(text: str, source: str) -> dict[str, Any] | None:
     import configparser
 
     parser = configparser.ConfigParser(
-        interpolation=None, delimiters="=", inline_comment_prefixes=";"
+        interpolation=None, delimiters="=", inline_comment_prefixes=(";", "# ")
     )
     parser.optionxform = str  # type: ignore[assignment,method-assign]  # keys may be paths
     try:
@@ -132,7 +142,7 @@ def _parse_ini(text: str, source: str) -> dict[str, Any] | None:
                 table = table.setdefault(key, {})
                 if not isinstance(table, dict):
                     raise MasklintError(f"{source} has '{key}' as a key and a section. Drop one.")
-            table.update(parser[section])
+            table.update({key: text.strip("\"'") for key, text in parser[section].items()})
     return sections.get("masklint")
 
 
@@ -185,8 +195,12 @@ def _normalise(table: Any, allowed: type[SetSettings]) -> Any:
             value = {name: _normalise(own, SetSettings) for name, own in value.items()}
         elif key == "per-path-ignores" and isinstance(value, dict):
             value = {pattern: _as_list(rules, commas=True) for pattern, rules in value.items()}
-        elif key == "kind" and value == "colors":
-            value = "colours"
+        elif key in _CHOICES and isinstance(value, str):
+            value = value.lower().replace("colors", "colours")
+            if value not in _CHOICES[key]:
+                raise unknown_name(key, value, _CHOICES[key])
+        elif key == "classes" and value == "":
+            raise MasklintError("classes is empty. In setup.cfg, a leading # starts a comment.")
         result[key] = value
     return result
 

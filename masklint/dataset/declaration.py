@@ -37,6 +37,8 @@ def settle_scheme(
         scheme = replace(scheme, values=values, ignore=ignore, kind_declared=bool(declared.kind))
     if scheme.kind == "binary" and declared.encoding and scheme.foreground in ENCODINGS:
         scheme = replace(scheme, values=(0, FOREGROUNDS[declared.encoding]))
+    if scheme.kind in ("binary", "classes") and not declared.kind and not declared.classes:
+        scheme = replace(scheme, palette_conflict=_palette_conflict(records))
     if table is None or (scheme.kind in ("soft", "instances") and (declared.kind or table.source)):
         return scheme
 
@@ -47,6 +49,18 @@ def settle_scheme(
     if 2 * sum(map(bool, misfits)) <= len(records) and _covers_inks(stated, scheme):
         return stated
     return _with_names_only(scheme, stated, sorted(set().union(*misfits)))
+
+
+def _palette_conflict(records: Sequence[Record]) -> str:
+    seen: dict[Value, int] = {}
+    for record in records:
+        for value, ink in zip(record.tally.values, record.inks, strict=False):
+            first = seen.setdefault(value, ink)
+            # Near black, a step of one is another id that was saved as a grey.
+            dark = value and max(gap(first, 0, True), gap(ink, 0, True)) < 4 * _NEARLY
+            if first != ink and (dark or gap(first, ink, True) > _NEARLY):
+                return f"id {value} is #{first:06x} in one palette and #{ink:06x} in another"
+    return ""
 
 
 def _from_table(

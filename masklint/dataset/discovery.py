@@ -11,9 +11,9 @@ from masklint.dataset.layout import DeadEntries, Layout
 from masklint.dataset.pairing import Pairing, pair_series
 from masklint.dataset.roles import Probe, assign_roles
 from masklint.dataset.series import Series, divide
-from masklint.dataset.sets import gather_sets
+from masklint.dataset.sets import gather_sets, kind_of
 from masklint.dataset.storage import Listing
-from masklint.dataset.words import Role, role_of, template
+from masklint.dataset.words import Role, role_of
 from masklint.wording import count
 
 _Declaration = tuple[Role, str] | None
@@ -97,8 +97,11 @@ def _pair(root: str, found: list[Series]) -> dict[Series, Pairing]:
 
     paired = pair_series(root, having("mask"), having("image"))
     # Drawn or heavily cropped images are flat too. Named masks with no others claim them.
-    lonely = [series for series in having("mask") if series.named and series not in paired]
-    flat = [series for series in having("mask") if not series.named and series not in paired]
+    alone = [series for series in having("mask") if series not in paired]
+    lonely = [series for series in alone if series.sure or series.declared is not None]
+    lonely = lonely or [series for series in alone if series.named]
+    flat = list(set(alone) - set(lonely))
+    flat.sort(key=lambda series: (series.folder, series.names[0]))
     if lonely and flat:
         for series, pairing in pair_series(root, lonely, flat).items():
             paired[series] = pairing
@@ -118,7 +121,7 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
     """The masks, without logos, diagrams and model outputs that only look like some."""
     masks = [series for series in layout.series if series.role == "mask"]
     claimed = {partner for s in masks if s.named and s in paired for partner in paired[s].partners}
-    kinds = {_kind(series) for series in paired}
+    kinds = {kind_of(series) for series in paired} if len(paired) < len(masks) else set()
     affixes = {series.affix for series in paired if series.affix}
     folders = {series.folder for series in paired}
     any_named = any(series.named for series in masks)
@@ -130,7 +133,7 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
         elif series in paired:
             if not series.named and not series.evident and claimed & set(paired[series].partners):
                 doubt = "may be predictions"
-        elif series.folder in folders or _kind(series) in kinds:
+        elif series.folder in folders or kind_of(series) in kinds:
             pass
         elif asides:
             doubt = "no images go with them"
@@ -148,11 +151,6 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
                 "pass --masks to check them"
             )
     return kept
-
-
-def _kind(series: Series) -> object:
-    """The same for the same files of two cases."""
-    return series.affix, series.extension, template(name_of(series.folder))
 
 
 def _find_class_tables(layout: Layout) -> None:

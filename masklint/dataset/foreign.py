@@ -50,6 +50,7 @@ _FORMS = (
         "from 1, usually down the columns), and save it as a PNG named after its image",
     ),
 )
+_VERDICTS = {"image": "taken for images", "prediction": "taken for predictions"}
 _LABEL_STUDIO = re.compile(r"task-\d+-annotation-\d+-by-")
 _LABEL_STUDIO_ADVICE = (
     "Label Studio's per-class PNGs, named by task and not by image. To train on them, merge each "
@@ -84,12 +85,12 @@ def explain_no_masks(
     seen: Counter[tuple[str, str]] = Counter()
     for series in (series for layout in layouts for series in layout.series):
         if any(is_within(series.folder, t) or parent(t) == series.folder for t in targets):
-            role = {"image": "images", "prediction": "predictions"}.get(series.role or "", "others")
+            role = _VERDICTS.get(series.role or "", "skipped")
             seen[show(series.folder), f"{role}: {series.reason}"] += len(series.names)
     if not seen:
         return f"{start} It holds no pictures in a format that masklint reads. Check the path."
     lines = [
-        f"  {folder}: {count(number, 'file')} taken for {why}"
+        f"  {folder}: {count(number, 'file')} {why}"
         for (folder, why), number in seen.most_common(6)
     ]
     advice = (

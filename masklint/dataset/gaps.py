@@ -1,17 +1,18 @@
 """Which files without a partner are faults, and which are only an unlabelled folder."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from masklint.dataset.layout import Layout
 from masklint.dataset.pairing import Pairing
 from masklint.dataset.series import Series
 from masklint.dataset.sets import folder_split
-from masklint.dataset.words import is_case_name, is_class_name, is_split_name, template
+from masklint.dataset.words import Words, is_case_name, is_class_name, is_split_name, template
 from masklint.wording import count
 
 #: With more unlabelled images than this, and few labelled, the rest were never meant to be.
-_SPARSE_IMAGES, _SPARSE_SHARE = 50, 0.25
+_SPARSE_IMAGES, _SPARSE_SHARE = 15, 0.25
 _MANY_CASES = 10
 _DIGITS = frozenset("0123456789")
 
@@ -23,6 +24,7 @@ def find_gaps(layout: Layout, paired: Mapping[Series, Pairing]) -> None:
         if series.role == "image":
             images[series.folder].append(series)
     labelled = {image for found in layout.sets for own in found.pairs.values() for image in own}
+    others = _other_kinds(chain.from_iterable(images.values()), labelled)
     settled: set[str] = set()
     for found in layout.sets:
         pairings = {series: paired[series] for series in found.series if series in paired}
@@ -33,7 +35,9 @@ def find_gaps(layout: Layout, paired: Mapping[Series, Pairing]) -> None:
             for partner in pairing.partners:
                 folders[partner.folder] = series.folder
         for folder, mask_folder in folders.items():
-            missing = _find_unlabelled(layout, images[folder], own, labelled)
+            missing = _find_unlabelled(
+                layout, [s for s in images[folder] if s not in others], own, labelled
+            )
             found.unlabelled.update(dict.fromkeys(missing, mask_folder))
         settled.update(folders)
         with_images = {series.folder for series in pairings}
@@ -68,12 +72,7 @@ def _is_split(series: Series) -> bool:
 def _find_unlabelled(
     layout: Layout, members: Sequence[Series], own: set[str], labelled: set[str]
 ) -> list[str]:
-    paths = [
-        path
-        for series in members
-        if not (series.variant and _is_other_kind(series, members, own))
-        for path in series.paths
-    ]
+    paths = [path for series in members for path in series.paths]
     missing = [path for path in paths if path not in own]
     share = 1 - len(missing) / max(1, len(paths))
     if len(missing) > _SPARSE_IMAGES and share < _SPARSE_SHARE:
@@ -86,17 +85,19 @@ def _find_unlabelled(
     return [path for path in missing if share >= 2 / 3 or path not in labelled]
 
 
-def _is_other_kind(variant: Series, members: Sequence[Series], labelled: set[str]) -> bool:
-    """Whether these are files such as `7_thermal`, with no masks at all, beside a labelled `7`."""
-    if not labelled.isdisjoint(variant.paths):
-        return False
-    stems = (
-        stem
+def _other_kinds(images: Iterable[Series], labelled: set[str]) -> set[Series]:
+    """Files such as `7_thermal` beside a labelled `7`, of which none anywhere has a mask."""
+    kinds: dict[Words, list[Series]] = defaultdict(list)
+    for series in images:
+        if series.variant:
+            kinds[series.affix].append(series)
+    return {
+        series
+        for members in kinds.values()
+        if sum(len(own.names) for own in members) > 1
+        and all(labelled.isdisjoint(own.paths) for own in members)
         for series in members
-        for stem, path in zip(series.stems, series.paths, strict=True)
-        if path in labelled
-    )
-    return any(len(variant.stems) > 1 or stem in variant.stems[0] for stem in stems)
+    }
 
 
 class _CaseFolders:
@@ -115,14 +116,15 @@ class _CaseFolders:
                 self._paired.add(own.folder)
                 self._shapes.update((own.role or "", *shape) for shape in self._blanked(own.folder))
 
-    def _blanked(self, folder: str) -> Iterator[tuple[str, str, str]]:
+    def _blanked(self, folder: str) -> Iterator[tuple[str, str]]:
         above, below = folder, ""
-        for _ in range(2):
+        for _ in range(3):
             above, _, name = above.rpartition("/")
             has_digit = not _DIGITS.isdisjoint(name)
             if has_digit or (self._many and not is_split_name(name) and not is_class_name(name)):
-                yield above, "" if self._many or is_case_name(name) else template(name), below
-            below = name
+                blank = "*" if self._many or is_case_name(name) else template(name)
+                yield above, f"{blank}/{below}"
+            below = f"{template(name)}/{below}"
 
     def would_hold(self, folder: str, role: str) -> bool:
         if not self._shapes or folder in self._paired:

@@ -18,6 +18,8 @@ class Repository:
         for name in ("GIT_INDEX_FILE", "GIT_DIR"):
             if name in os.environ:
                 self._environment[name] = os.path.abspath(os.environ[name])
+        #: git itself is running this, as for an amended message, and not a person.
+        self.is_committing = "GIT_INDEX_FILE" in os.environ and "GIT_AUTHOR_DATE" in os.environ
         self.top = absolute(self._git("rev-parse", "--show-cdup").strip() or ".", folder)
 
     def _git(self, *arguments: str, given: bytes | None = None, fine: int = 0) -> str:

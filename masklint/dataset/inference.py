@@ -1,9 +1,9 @@
 """Working out a set's scheme from all of its records. A rare class is not noise."""
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 from msgspec.structs import replace
@@ -39,15 +39,16 @@ def infer_scheme(
     values = tuple(sorted(set().union(*per_file)))
     nodata = _nodata(records, values)
     if kind == "binary" or (kind is None and nodata in (None, 0) and _is_binary(per_file, colour)):
-        return _binary(replace(base, kind="binary"), records, values)
+        scheme = _binary(replace(base, kind="binary"), records, values)
+        return replace(scheme, recurring=_recurring_strays(records, scheme))
     ignore = nodata if nodata is not None or colour else _ignore_value(values, records)
     values = tuple(value for value in values if value != ignore)
     if kind is None:
         many = _is_instances(marked, words, ignore)
         kind = "instances" if many else "colours" if colour else "classes"
-    return replace(
-        base, kind=kind, values=values, ignore=ignore, background=_background(records, colour)
-    )
+    background = _background(records, colour)
+    scheme = replace(base, kind=kind, values=values, ignore=ignore, background=background)
+    return replace(scheme, recurring=_recurring_strays(records, scheme))
 
 
 def _is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
@@ -57,25 +58,32 @@ def _is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
 
 
 def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[Value]]:
-    """The distinct combinations of classes that files hold."""
+    """The distinct combinations of classes that files hold. Clean files are believed first."""
     exact: set[frozenset[Value]] = set()
-    compressed: Counter[tuple[Value, ...]] = Counter()
-    doubtful = []
+    noisy, doubtful = [], []
     for record in records:
         tally = record.tally
         classes = in_terms_of(tally.classes, record, colour)
-        if record.is_compressed:
-            compressed[classes] += 1
+        # Resizing keeps flat regions exact, and ids lie too close together to allow any slack.
+        if record.is_compressed or (tally.noise and (colour or not is_id_like(classes))):
+            noisy.append(record)
         else:
             exact.add(frozenset(classes))
             if tally.noise is None and len(classes) < tally.distinct:
                 doubtful.append(record)
     known = set().union(*exact)
-    thin = _thin_classes(doubtful, known, len(records), colour)
+    known |= _thin_classes(doubtful, known, len(records), colour)
     for record in doubtful:
-        values = in_terms_of(record.tally.values, record, colour)
-        exact.add(frozenset(value for value in values if value in thin or value in known))
-    return exact | _settle(compressed, known | thin, colour)
+        exact.add(frozenset(known.intersection(in_terms_of(record.tally.values, record, colour))))
+    return exact | _settle(noisy, known, colour)
+
+
+def _thin_values(record: Record, solid: set[Value], colour: bool) -> list[tuple[Value, int, bool]]:
+    """Each value that is no class so far, with its pixel count and whether they are linked."""
+    tally = record.tally
+    linked = set(in_terms_of(tally.linked, record, colour))
+    pairs = zip(in_terms_of(tally.values, record, colour), tally.counts, strict=True)
+    return [(v, n, v in linked) for v, n in pairs if v not in solid and isinstance(v, int)]
 
 
 def _thin_classes(
@@ -88,43 +96,55 @@ def _thin_classes(
     found: set[Value] = set()
     lines: Counter[Value] = Counter()
     for record in records:
-        tally = record.tally
-        values = in_terms_of(tally.values, record, colour)
-        linked = set(in_terms_of(tally.linked, record, colour))
-        thin = [pair for pair in zip(values, tally.counts, strict=True) if pair[0] not in solid]
-        for value, count in thin:
-            if isinstance(value, float):
-                continue
+        thin = _thin_values(record, solid, colour)
+        for value, count, linked in thin:
             in_sequence = value <= top + 1 or top >= 2 * TOLERANCE
-            small = not colour and value in linked and value <= 4 * top + TOLERANCE
+            small = not colour and linked and value <= 4 * top + TOLERANCE
             if (
                 value == 0
                 or (ids and in_sequence and not two_tone)
                 or (small and (ids or not solid - {0}))
-                or (not colour and value in (1, 255) and set(values) <= {0, 1, 255})
+                or (not colour and {0, 1, 255}.issuperset(record.tally.values))
                 or (ids and value == 255)
-                or (count > 0.02 * tally.pixels and value in linked)
+                or (count > 0.02 * record.tally.pixels and linked)
             ):
                 found.add(value)
-            lines[value] += value in linked and count >= 9 and len(thin) <= 3
-    return found | {value for value, seen in lines.items() if seen >= max(2, files / 2)}
+            elif linked and count >= 9 and (colour or len(thin) <= 3):
+                lines[value] += all(gap(value, other, colour) > TOLERANCE for other in solid)
+    enough = max(2, 0.6 * files) if two_tone and not colour else 2
+    return found | {value for value, seen in lines.items() if seen >= enough}
 
 
-def _settle(
-    compressed: Counter[tuple[Value, ...]], exact: set[Value], colour: bool
-) -> set[frozenset[Value]]:
-    """Compression shifts a class a little in each file. Give each class one value."""
-    votes: Counter[Value] = Counter()
-    together: set[tuple[Value, Value]] = set()
-    for classes, files in compressed.items():
-        votes.update(dict.fromkeys(classes, files))
-        if not colour:
-            together.update(itertools.pairwise(classes))
+def _recurring_strays(records: Sequence[Record], scheme: Scheme) -> tuple[Value, ...]:
+    """Noise does not give file after file one exact id or colour. Point labels do."""
+    if not scheme.colour and not is_id_like(scheme.values):
+        return ()
+    legal, seen = set(scheme.legal), Counter[Value]()
+    for record in records:
+        if record.tally.noise is None and len(record.tally.classes) < record.tally.distinct:
+            seen.update(value for value, _, _ in _thin_values(record, legal, scheme.colour))
+    small = 4 * max(scheme.values, default=0) + TOLERANCE
+    often = (value for value, files in seen.items() if files >= max(3, 0.6 * len(records)))
+    return tuple(sorted(value for value in often if scheme.colour or value <= small))
+
+
+def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[frozenset[Value]]:
+    """Noise shifts a class a little in each file, and fakes small ones. Give each one value."""
+    pixels: Counter[Value] = Counter()
+    files: Counter[tuple[Value, ...]] = Counter()
+    for record in records:
+        own = record.tally.classes
+        classes = in_terms_of(own, record, colour)
+        files[classes] += 1
+        for value, spelt in zip(own, classes, strict=True):
+            pixels[spelt] += record.tally.count((value,))
+    # Two wide flat regions of one file are two classes, however close their greys.
+    together = {pair for classes in files if not colour for pair in pairwise(classes)}
     anchors = sorted(exact)
     ends = (0, 0xFFFFFF if colour else 255)
-    small_ids = not colour and max(votes, default=0) < 2 * TOLERANCE
+    small_ids = not colour and max(pixels, default=0) < 2 * TOLERANCE
     settled: dict[Value, Value] = {}
-    for value in sorted(votes, key=lambda value: (-votes[value], value)):
+    for value in sorted(pixels, key=lambda value: (-pixels[value], value)):
         near = min([*anchors, *ends], key=lambda anchor: gap(value, anchor, colour))
         distinct = (value, near) in together or (near, value) in together or small_ids
         reach = 1.5 * TOLERANCE if near in anchors else TOLERANCE / 2
@@ -133,7 +153,20 @@ def _settle(
         settled[value] = near
         if near not in anchors and len(anchors) < 512:
             anchors.append(near)
-    return {frozenset(settled[value] for value in classes) for classes in compressed}
+    holders: Counter[Value] = Counter()
+    for classes, number in files.items():
+        holders.update(dict.fromkeys(map(settled.__getitem__, classes), number))
+    believed = {
+        value
+        for value, number in holders.items()
+        if value in exact
+        or value in ends
+        or pixels[value] >= 64
+        or number >= max(2, len(records) / 3)
+    }
+    return {
+        frozenset(believed.intersection(map(settled.__getitem__, classes))) for classes in files
+    }
 
 
 def _nodata(records: Sequence[Record], values: tuple[Value, ...]) -> Value | None:
@@ -150,7 +183,7 @@ def _is_binary(per_file: set[frozenset[Value]], colour: bool) -> bool:
     inks = set().union(*per_file) - {0}
     if len(inks) <= 1:
         return min(inks, default=0) >= 0
-    return not colour and all(ink in ENCODINGS or 250 <= ink < 255 for ink in inks)
+    return not colour and all(ink in ENCODINGS for ink in inks)
 
 
 def _binary(base: Scheme, records: Sequence[Record], values: tuple[Value, ...]) -> Scheme:

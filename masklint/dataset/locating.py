@@ -20,9 +20,10 @@ from masklint.config.paths import (
 from masklint.config.settings import Settings
 from masklint.dataset.discovery import declared_sets, discover, layout_from_pairs
 from masklint.dataset.layout import Layout
-from masklint.dataset.lists import apply_split_lists, read_pairs
+from masklint.dataset.lists import read_pairs
 from masklint.dataset.matching import Pool
 from masklint.dataset.roles import Probe
+from masklint.dataset.splits import apply_split_lists
 from masklint.dataset.storage import Listing, Storage, is_picture, split_extension
 from masklint.dataset.words import (
     bare,
@@ -153,16 +154,16 @@ class Locator:
             kin += [other for other in self._children(above)[0] if _role(other)]
         elif is_case_name(name):
             kin = [other for other in self._children(above)[0] if is_case_name(other)]
+            kin = kin if is_case_name(name, len(kin)) or _holds_one_case(layout) else []
+        elif _holds_one_case(layout) and "#" in template(name) and _names_its_case(name, layout):
+            kin = [other for other in self._children(above)[0] if template(other) == template(name)]
+            kin = kin if len(kin) > 2 else []
         elif any(found.folder == found.root for found in layout.sets) and not split_of(words(name)):
             siblings = self._children(above)[0]
             own = self._signature(area.root)
             few = siblings if len(siblings) <= 4 * _MAX_UNNAMED_SIBLINGS else []
             kin = [other for other in few if self._signature(join(above, other)) == own]
-            if not any(map(is_class_name, kin)):
-                return None
-        elif _holds_one_case(layout) and "#" in template(name) and not split_of(words(name)):
-            kin = [other for other in self._children(above)[0] if template(other) == template(name)]
-            kin = kin if len(kin) > 2 else []
+            kin = kin if any(map(is_class_name, kin)) else []
         else:
             return None
         return self._widen(area, above, kin) if len(set(kin)) > 1 else None
@@ -213,5 +214,10 @@ def _role(folder: str) -> str | None:
     return role_of(found) if len(rest) <= (0 if found[:1] == ("test",) else 2) else None
 
 
+def _names_its_case(name: str, layout: Layout) -> bool:
+    return not split_of(words(name)) or any(name in series.stems[0] for series in layout.series)
+
+
 def _holds_one_case(layout: Layout) -> bool:
-    return bool(layout.sets) and all(len(set(found.pairs.values())) == 1 for found in layout.sets)
+    subjects = {images for found in layout.sets for images in found.pairs.values()}
+    return len(subjects) == 1 and subjects != {()}

@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from itertools import chain
 
 from masklint.dataset.words import Words, bare, role_of, template, token_words, tokens
 
@@ -18,14 +19,27 @@ class Name:
     def __init__(self, stem: str) -> None:
         parts = [token_words(token) for token in tokens(stem)]
         #: Without role and split words.
-        self.bare = bare(tuple(word for part in parts for word in part))
-        end = next((index for index in range(len(parts)) if index and role_of(parts[index])), None)
+        self.bare = bare(_joined(parts))
+        # A long number after a role word still names the sample: `drive_frame_0042_gt`.
+        last = max((at for at, part in enumerate(parts) if _is_serial(part)), default=0)
+        end = next((at for at in range(last + 1, len(parts)) if role_of(parts[at])), None)
         #: Up to a role word: `7_mask_2` and `7_gtFine_labelIds` are both `7`.
-        self.cut = bare(tuple(word for part in parts[:end] for word in part)) if end else self.bare
-        telling = [part for part in map(bare, parts) if part]
-        #: Without its last word, and without its last token: `7_0000` and `7_t1ce` are both `7`.
-        self.shorter = {self.bare[:-1], self.bare[: -len(telling[-1])]} - {()} if telling else set()
+        self.cut = bare(_joined(parts[:end])) if end else self.bare
+        #: Without an ending or a beginning: `7_0000`, `7_t1ce`, `red_7` and `007_rgb_anon`.
+        self.shorter = {self.bare[:-1], bare(_joined(parts[: last + 1])) if last else ()}
+        if telling := [part for part in map(bare, parts) if part]:
+            self.shorter.add(_joined(telling[:-1]))
+            self.shorter.add(_joined(telling[1:]) if telling[0][0].isalpha() else ())
+        self.shorter -= {(), self.bare}
         self.shape = template(" ".join(self.bare))
+
+
+def _joined(parts: Sequence[Words]) -> Words:
+    return tuple(word for part in parts for word in part)
+
+
+def _is_serial(part: Words) -> bool:
+    return len(part) == 1 and len(part[0]) > 2 and part[0].isdigit()
 
 
 def _folded(stem: str) -> str:
@@ -96,7 +110,7 @@ class Pool:
             lambda stem, name: None if name.shape in self._shapes else self._by_start(name),
             lambda stem, name: [
                 position
-                for position in self._shortened.get(name.bare, [])
+                for position in self._shortened.get(name.bare) or self._shortened.get(name.cut, [])
                 if self._names[position].shape not in shapes
             ],
         ]
@@ -124,10 +138,10 @@ class Pool:
     def _by_start(self, name: Name) -> list[int] | None:
         if name.cut and (partners := self._cut.get(name.cut)):
             return partners
-        for dropped in range(1, min(_MAX_DROPPED, len(name.bare) - 1) + 1):
-            if partners := self._bare.get(name.bare[:-dropped]):
-                return partners
-        return None
+        own = name.bare
+        endings = (own[:-dropped] for dropped in range(1, min(_MAX_DROPPED + 1, len(own))))
+        middles = (own[:at] + own[at + 1 :] for at in range(len(own) - 1) if own[at].isalpha())
+        return next(filter(None, map(self._bare.get, chain(endings, middles))), None)
 
 
 def _varying_parts(names: Sequence[Name]) -> list[Words]:

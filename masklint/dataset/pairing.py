@@ -7,6 +7,7 @@ looks further afield once a closer folder has answered for its series.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from masklint.config.paths import ancestors, common_folder, is_within, name_of, parent
 from masklint.dataset.matching import Pool
@@ -77,18 +78,18 @@ class Candidates:
         return Pairing(images, partners, home, how)
 
     def _nearest_folders(self, masks: Series, found: list[list[int]]) -> list[list[int]]:
-        scores: dict[Series, tuple[int, ...]] = {}
-        chosen = []
+        """A folder that loses one mask to a nearer folder cannot stand in for another's image."""
+        affinity = cache(partial(_affinity, masks))
+        crowd = _MAX_TIED_FOLDERS * _MAX_CASE_IMAGES
+        found = [positions if len(positions) <= crowd else [] for positions in found]
+        losers: set[Series] = set()
         for positions in found:
-            if len(positions) > _MAX_TIED_FOLDERS * _MAX_CASE_IMAGES:
-                positions = []
-            for at in positions:
-                if self.owners[at] not in scores:
-                    scores[self.owners[at]] = _affinity(masks, self.owners[at])
-            best = max((scores[self.owners[at]] for at in positions), default=())
-            tied = [at for at in positions if scores[self.owners[at]] == best]
-            chosen.append(tied if len(tied) <= _MAX_TIED_FOLDERS else [])
-        return chosen
+            if len(positions) > 1:
+                rivals = {self.owners[at] for at in positions}
+                best = max(map(affinity, rivals))
+                losers.update(rival for rival in rivals if affinity(rival) < best)
+        kept = ([at for at in positions if self.owners[at] not in losers] for positions in found)
+        return [tied if len(tied) <= _MAX_TIED_FOLDERS else [] for tied in kept]
 
 
 def _affinity(masks: Series, images: Series) -> tuple[int, ...]:
@@ -139,6 +140,8 @@ def _pair_further_afield(
     waiting, available = _by_ancestor(root, masks), _by_ancestor(root, images if masks else [])
     claims: dict[Series, list[tuple[str, str]]] = defaultdict(list)
 
+    settled: set[Series] = set()
+
     def claim(series: Series, pairing: Pairing) -> None:
         paired[series] = pairing
         for partner in pairing.partners:
@@ -150,7 +153,7 @@ def _pair_further_afield(
         pools: dict[tuple[str, str | None, str], Candidates] = {}
         free: dict[str, dict[str, list[Series]]] = {}
         for series in waiting[home]:
-            if series in paired:
+            if series in paired or series in settled:
                 continue
             branch = _branch(home, series)
             if branch not in free:
@@ -160,7 +163,8 @@ def _pair_further_afield(
                     if all(at == home and by != branch for at, by in claims.get(other, [])):
                         free[branch][""].append(other)
                         free[branch].setdefault(name_of(other.folder), []).append(other)
-            name = name_of(series.folder) if name_of(series.folder) in free[branch] else ""
+            own = map(name_of, (series.folder, parent(series.folder)))
+            name = next((name for name in own if name in free[branch]), "")
             key = (branch, split := split_name(series), name)
             if key not in pools:
                 fitting = [
@@ -172,6 +176,10 @@ def _pair_further_afield(
             found = pools[key].pair(series) or _pair_case(root, series, pools[key])
             if found and _is_convincing(series, found):
                 claim(series, found)
+            elif name and not is_split_name(
+                name
+            ):  # its counterpart is here, and has no image for it
+                settled.add(series)
 
 
 def _by_ancestor(root: str, found: Iterable[Series]) -> dict[str, list[Series]]:

@@ -14,6 +14,7 @@ from masklint.dataset.words import (
     role_of,
     role_word,
     split_of,
+    template,
     words,
 )
 from masklint.imaging.mask import Look, Record
@@ -58,14 +59,36 @@ def assign_roles(root: str, found: Sequence[Series], probe: Probe, asides: bool 
 
 
 def _containers(paths: set[Path]) -> set[Path]:
-    """Folders whose name describes a project (`lung-segmentation`), not the files in it."""
+    """Folders whose name describes a project or a sample, not the role of the files in it.
+
+    Such are `lung-segmentation/` and `plot_07/` above images and masks, and `run/` below both.
+    """
     below: dict[Path, set[Role | None]] = defaultdict(set)
+    above: dict[str, set[Role | None]] = defaultdict(set)
+    weak: set[Path] = set()
     for path in paths:
         roles = [role_of(words(name)) for name in path]
-        for depth, role in enumerate(roles[:-1]):
-            if role in ("mask", "image"):
+        for depth, role in enumerate(roles):
+            numbered = role == "aside" and any(word.isdigit() for word in words(path[depth]))
+            if depth + 1 < len(path) and (role in ("mask", "image") or numbered):
                 below[path[: depth + 1]].add(next(filter(None, reversed(roles[depth + 1 :])), None))
-    return {path for path, roles in below.items() if len(roles) > 1 and roles & {"mask", "image"}}
+            if role in ("aside", "other"):
+                above[path[depth]].update(roles[:depth])
+                weak.add(path[: depth + 1])
+    both = {"mask", "image"}
+    whole = {path for path, roles in below.items() if roles >= both}
+    cases = {(path[:-1], template(path[-1])) for path in whole & weak}
+    partial = {
+        path
+        for path, roles in below.items()
+        if len(roles) > 1 and roles & both and path not in weak and not _is_sure(path[-1], roles)
+    }
+    samples = {p for p in weak if above[p[-1]] >= both or (p[:-1], template(p[-1])) in cases}
+    return whole | partial | samples
+
+
+def _is_sure(name: str, roles_below: set[Role | None]) -> bool:
+    return "image" not in roles_below and not SURE_MASK_WORDS.isdisjoint(words(name))
 
 
 def _locate(series: Series, path: Path, containers: set[Path], asides: bool) -> list[Words]:
@@ -114,6 +137,7 @@ def _read_names(series: Series, path: Path, folders: list[Words], asides: bool) 
     series.named, series.reason = True, f"'{role_word(found)}' in the {where} name"
     if series.role != "mask":
         return False
+    series.sure = any(not SURE_MASK_WORDS.isdisjoint(own) for own, _ in sources)
     in_own_folder = where == "folder" and (not path or found == words(path[-1]))
     contested = claims.get("image", ((), ""))[1] == "folder"
     return contested or not in_own_folder or SURE_MASK_WORDS.isdisjoint(found)

@@ -20,6 +20,7 @@ from masklint.dataset.words import (
 
 _SUFFIX = re.compile(r"(.+?)(?:[\W_]+(\d*[^\W\d_][^\W_]*)|(?<=\d)([^\W\d_]+))")
 _PREFIX = re.compile(r"([^\W\d_]+)(?:[\W_]+|(?=\d))(.+)")
+_ENDING = re.compile(r"[\W_]+[^\W\d_]+$")
 _STRENGTH: dict[Role | None, int] = {"prediction": 5, "other": 4, "aside": 3, "mask": 2, "image": 1}
 
 
@@ -37,6 +38,8 @@ class Series:
     reason: str = ""
     #: The role was stated, by the user or by a name, rather than guessed from content.
     named: bool = False
+    #: It is named by a word that means nothing but masks. `seg` may also name their images.
+    sure: bool = False
     #: The content leaves no doubt of the role.
     evident: bool = False
     #: The config's name for the set, or "" for --masks and --images.
@@ -57,6 +60,17 @@ def divide(folder: str, names: list[str]) -> list[Series]:
     patterns = "\0".join(stems).translate(ZEROED).split("\0")
     role_affixes = {pattern: _role_affix(pattern) for pattern in set(patterns)}
     variants = _variant_affixes(stems) if len(role_affixes) > 1 else {}
+    if len(set(role_affixes.values())) > 1 and len(role_affixes) > 2:
+        # The word before a role word may tell two kinds apart: `_color_mask`, `_watershed_mask`.
+        heads = {
+            stem: _ENDING.sub("", stem)
+            for stem, pattern in zip(stems, patterns, strict=True)
+            if role_of(role_affixes[pattern][-1:]) == "mask"
+        }
+        kinds = _variant_affixes(tuple(heads.values()))
+        variants |= {
+            stem: kinds[head] for stem, head in heads.items() if head in kinds and head != stem
+        }
     found: dict[tuple[Words, str], Series] = {}
     for name, stem, extension, pattern in zip(names, stems, extensions, patterns, strict=True):
         affix = role_affixes[pattern]

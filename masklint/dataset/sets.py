@@ -1,5 +1,6 @@
 """Gathering series of masks into sets. Splits and cases join; annotators and datasets do not."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from os.path import commonprefix
@@ -13,9 +14,11 @@ from masklint.dataset.series import Series
 from masklint.dataset.words import (
     COLOUR_WORDS,
     Words,
+    bare,
     is_case_name,
     is_class_name,
     is_split_name,
+    is_version_name,
     role_of,
     split_of,
     template,
@@ -24,6 +27,7 @@ from masklint.dataset.words import (
 )
 
 _MANY_SIBLINGS = 10
+_PARTIAL_WORD = r"^[^\W_]*"
 
 
 def gather_sets(
@@ -34,8 +38,14 @@ def gather_sets(
 ) -> list[SetLayout]:
     """`boundaries` are folders known to be whole datasets, such as those with a class table."""
     by_label: dict[object, list[tuple[Series, Path, Words]]] = defaultdict(list)
-    for series in masks:
-        home, label, detail = _describe(root, series, paired.get(series))
+    described = {series: _describe(root, series, paired.get(series)) for series in masks}
+    lonely = [series for series in masks if series not in paired]
+    twins = {kind_of(series): series for series in paired if series in described} if lonely else {}
+    for series in lonely:  # a case that has lost its image belongs with the other cases
+        if twin := twins.get(kind_of(series)):
+            home, label, detail = described[twin]
+            described[series] = path_below(root, series.folder)[: len(home)], label, detail
+    for series, (home, label, detail) in described.items():
         if series.declared:
             by_label[series.declared].append((series, (), ()))
         else:
@@ -57,6 +67,11 @@ def gather_sets(
     return sorted(sets, key=lambda layout: layout.name)
 
 
+def kind_of(series: Series) -> object:
+    """The same for the same files of two cases."""
+    return series.affix, series.extension, template(series.folder)
+
+
 def _is_side_by_side(series: Series, paired: Mapping[Series, Pairing]) -> bool:
     return series in paired and paired[series].home == series.folder
 
@@ -65,15 +80,21 @@ def _describe(root: str, series: Series, pairing: Pairing | None) -> tuple[Path,
     """The series' home, the words that label its kind of mask, and the words that refine them."""
     path = path_below(root, series.folder)
     shared: set[str] = set()
+    case: set[str] = set()
     if pairing:
         depth = len(path_below(root, pairing.home))
         image = pairing.partners[0]
         shared = {*words(image.folder[len(pairing.home) :]), *words(image.stems[0])}
+        # `IMD007/IMD007_lesion`, and `GT_07` beside `Slide_07`, repeat the name of their case.
+        folders = words(name_of(pairing.home)) + words(image.folder[len(pairing.home) :])
+        case = set(bare(folders))
     else:
         depth = len(path) if series.role_depth is None else series.role_depth
     branch = [without_splits(words(name)) for name in path[depth:]]
     branch = [found for found in branch if role_of(found) or not shared.issuperset(found)]
-    label = tuple(word.removesuffix("s") for word in branch[0]) if branch else ()
+    label = (
+        tuple(word.removesuffix("s") for word in branch[0] if word not in case) if branch else ()
+    )
     if not branch and not series.named:
         label = (series.extension,)
     detail = [word for found in branch[1:] for word in found] + list(series.affix)
@@ -105,9 +126,11 @@ def _families(
         name = home[depth]
         if is_split_name(name):  # some tools put a class table in each split
             return True
+        if is_version_name(name) and len(children[home[:depth]]) < _MANY_SIBLINGS:
+            return False
         if boundaries and join(root, "/".join(home[: depth + 1])) in boundaries:
             return False
-        return home[:depth] in all_parts or is_case_name(name)
+        return home[:depth] in all_parts or is_case_name(name, len(children[home[:depth]]))
 
     return {
         home: tuple(name for depth, name in enumerate(home) if not is_part(home, depth))
@@ -213,6 +236,13 @@ def _name_pattern(members: Iterable[Series]) -> str:
         return f"*{main.extension}"
     stem = min(main.stems, key=len)
     start = stem.lower().rfind(main.affix[0])
+    if (
+        main.variant
+        and (ending := re.search(r"[\W_][^\W_]+$", stem))
+        and set(words(ending[0])) <= set(main.affix)
+    ):
+        shared = commonprefix([other[::-1] for other in main.stems])[::-1] if main.stems[1:] else ""
+        return f"*{max(ending[0], re.sub(_PARTIAL_WORD, '', shared), key=len)}{main.extension}"
     if start <= 0:
         return f"{commonprefix(main.stems)[: len(''.join(main.affix)) + 1]}*{main.extension}"
     start -= not stem[start - 1].isalnum()

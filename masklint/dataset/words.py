@@ -18,7 +18,7 @@ SURE_MASK_WORDS = _vocabulary(
     "mask msk label lbl labelmap gt groundtruth annotation annot anno ann trimap segmap"
 )
 _MASK_WORDS = SURE_MASK_WORDS | _vocabulary(
-    "seg segm segmentation truth manual target alpha matte semantic instance roi "
+    "seg segm segmentation truth manual target alpha matte semantic instance matting pha "
     "annotator rater expert observer"
 )
 _IMAGE_WORDS = _vocabulary(
@@ -31,12 +31,14 @@ _ROLES: dict[Role, frozenset[str]] = {
     ),
     "other": _vocabulary(
         "vis viz visual visualization visualisation visualized overlay preview thumb thumbnail "
-        "cutout superpixel screenshot heatmap depth disparity"
+        "cutout superpixel screenshot heatmap depth disparity flow"
     ),
     "aside": _vocabulary("output result doc figure plot run backup"),
     "mask": _MASK_WORDS,
     "image": _IMAGE_WORDS,
 }
+#: Beside a word for masks, these say that a model made them.
+_MODEL_WORDS = _vocabulary("generated model out auto automatic unet nnunet estimated submission")
 ROLE_WORDS = frozenset().union(*_ROLES.values())
 COLOUR_WORDS = _vocabulary("color colour colored coloured colormap rgb")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -87,12 +89,13 @@ def words(name: str) -> Words:
 def role_of(found: Words) -> Role | None:
     if ROLE_WORDS.isdisjoint(found):
         return None
-    return next(role for role, known in _ROLES.items() if not known.isdisjoint(found))
+    role = next(role for role, known in _ROLES.items() if not known.isdisjoint(found))
+    return "aside" if role == "mask" and not _MODEL_WORDS.isdisjoint(found) else role
 
 
 def role_word(found: Words) -> str:
     known = _ROLES[role_of(found) or "mask"]
-    return next((word for word in found if word in known), "")
+    return next(word for words in (known, _MODEL_WORDS) for word in found if word in words)
 
 
 def split_of(found: Words) -> str | None:
@@ -120,14 +123,18 @@ def is_split_name(name: str) -> bool:
     )
 
 
-def is_case_name(name: str) -> bool:
-    """Whether a folder's name is an id: 0042, patient_07, or a hash."""
+def is_case_name(name: str, siblings: int = 3) -> bool:
+    """Whether a folder's name is an id: patient_07, a hash, or one of several like 0042."""
     found = words(name)
-    ids = [word.isdigit() or is_random(word) for word in found]
-    return any(ids) and all(
-        is_id or word in _CASE_WORDS or len(word) == 1
-        for is_id, word in zip(ids, found, strict=True)
-    )
+    rest = [word for word in found if not word.isdigit() and not is_random(word)]
+    if len(rest) == len(found) or is_version_name(name):
+        return False
+    stated = not _CASE_WORDS.isdisjoint(rest) or any(map(is_random, found))
+    return (stated or siblings >= 3) and all(word in _CASE_WORDS or len(word) == 1 for word in rest)
+
+
+def is_version_name(name: str) -> bool:
+    return words(name)[:1] in (("v",), ("version",)) and len(words(name)) > 1
 
 
 def is_class_name(name: str) -> bool:

@@ -24,7 +24,7 @@ def survey_changes(
     repository = Repository(first if measurer.storage.is_folder(first) else parent(first))
     changed = repository.changed(settings.since)
     asked = Scope(targets)
-    everything = not changed and not settings.since
+    everything = not changed and not settings.since and not repository.is_committing
     for path in repository.ignored_among([path for path, deleted in changed.items() if deleted]):
         del changed[path]
     touched = [place for path in changed if (place := _touched_by(path, settings))]

@@ -9,10 +9,12 @@ import numpy as np
 from masklint.engine.jobs import Jobs, explain_failure
 from masklint.errors import RefusedError, UnreadableError
 from masklint.evaluation.metrics import auc
+from masklint.evaluation.originals import Original, overall_mapping
 from masklint.evaluation.predictions import Scale
 from masklint.evaluation.readings import READINGS, as_loaded
 from masklint.evaluation.results import Skipped
-from masklint.fixing.store import Entry, digest, read_original
+from masklint.fixing.store import digest, read_original
+from masklint.imaging.channels import as_colours
 from masklint.imaging.cleaning import Recipe, clean, refusal
 from masklint.imaging.formats.npy import from_array
 from masklint.imaging.mask import Mask, Record
@@ -23,13 +25,14 @@ from masklint.imaging.runs import strips
 from masklint.imaging.scheme import stray_pixels
 from masklint.wording import size
 
+_NO_CLASS = -(2**40)
+
 
 class StoredMask(NamedTuple):
     path: str
     #: None if it has not been measured yet.
     record: Record | None
-    #: The archive and entry of its original, and the digest that it was given, if it was fixed.
-    kept: tuple[str, Entry, str] | None = None
+    kept: Original | None = None
 
 
 class Task(NamedTuple):
@@ -118,16 +121,19 @@ class Counter:
         if reason := refusal(record, self.recipe):
             raise RefusedError(reason)
         after = clean(mask, record, self.recipe)
-        original = None
-        if stored.kept and stored.kept[2] == digest(data):
-            original = read_original(*stored.kept[:2])
+        kept, original = stored.kept, None
+        if kept and kept.fixed_digest == digest(data):
+            original = read_original(kept.archive, kept.entry)
         if original:
             mask = Mask(read_raster(io.BytesIO(original), self.jobs.max_pixels))
+        steps = kept.renumberings if kept and original else ()
         if self.predicted_classes is None:
             before = as_loaded(mask)
         else:
-            grey_among_colours = self.recipe.scheme.colour and mask.layout != "colour"
-            before = mask.plane * np.uint32(0x010101) if grey_among_colours else mask.plane
+            colour = steps[0].colour if steps else self.recipe.scheme.colour
+            before = mask.plane if mask.layout == "colour" or not colour else as_colours(mask.plane)
+            if steps:  # a new number for a class is no change of label
+                before = _look_up(before, overall_mapping(steps), _NO_CLASS)
         if before.shape != after.shape:
             before = resize_nearest(before, after.shape)
         return before, after, bool(original)
@@ -174,11 +180,11 @@ class Counter:
         own = {value: position for position, value in enumerate(scheme.values)}
         classes = len(own)
         if prediction and scheme.colour and prediction.layout == "equal":
-            predicted = predicted * np.uint32(0x010101)
-        guess = _positions(predicted, (prediction and self.predicted_classes) or own, classes)
+            predicted = as_colours(predicted)
+        guess = _look_up(predicted, (prediction and self.predicted_classes) or own, classes)
         counts = []
         for values in (stored, fixed):
-            truth = _positions(values, own, classes)
+            truth = _look_up(values, own, classes)
             weights = pixels if scheme.ignore is None else pixels * (values != scheme.ignore)
             true, guessed, hits = (
                 np.bincount(index, weight, classes + 1)[:classes]
@@ -203,7 +209,7 @@ def _refuse_unusable(prediction: Mask, truth: Array) -> None:
         raise RefusedError("the prediction holds NaN or infinity")
 
 
-def _positions(values: Array, known: dict[Value, int], unknown: int) -> Array:
+def _look_up(values: Array, known: dict[Value, int], unknown: int) -> Array:
     keys = np.array(sorted(known))
     at = keys.searchsorted(values).clip(max=len(keys) - 1)
     return np.where(

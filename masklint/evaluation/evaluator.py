@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from masklint.config.paths import is_within
 from masklint.config.settings import FOREGROUNDS
@@ -13,6 +14,7 @@ from masklint.engine.survey import Survey, scheme_of
 from masklint.errors import MasklintError, UnreadableError
 from masklint.evaluation.comparison import compare
 from masklint.evaluation.counting import Counted, Counter, StoredMask, Task
+from masklint.evaluation.originals import find_originals, overall_mapping
 from masklint.evaluation.predictions import (
     Scale,
     guess_scale,
@@ -23,12 +25,11 @@ from masklint.evaluation.predictions import (
 from masklint.evaluation.readings import losing_readings
 from masklint.evaluation.results import Evaluation, SetEvaluation, Skipped
 from masklint.fixing.renumbering import consecutive
-from masklint.fixing.undoing import earliest_originals
 from masklint.imaging.cleaning import Recipe
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Value
-from masklint.imaging.scheme import Scheme, is_id_like
-from masklint.wording import count
+from masklint.imaging.scheme import Scheme, in_terms_of, is_id_like
+from masklint.wording import count, some
 
 _SAMPLE = 8
 #: Each prediction, or None, with the masks that it is scored against.
@@ -61,7 +62,7 @@ class Evaluator:
             sets = [found for found in sets if not is_within(found.folder, pattern)] or sets
             predictions = list_predictions(pattern, self._run.storage, sets)
         roots = [found.root for found in sets] if self._run.storage.is_local else []
-        self._kept = earliest_originals(roots, self._options.backup_dir)
+        self._kept = find_originals(roots, self._options.backup_dir)
         results = [result for found in sets if (result := self._evaluate_set(found, predictions))]
         if not results:
             raise NothingToScoreError(" ".join(["Nothing could be scored.", *self._notes]))
@@ -153,7 +154,7 @@ class Evaluator:
                 counter = replace(counter, scale=Scale(1))
             elif scheme.kind != "binary":
                 counter = replace(
-                    counter, predicted_classes=self._predicted_classes(scheme, sample)
+                    counter, predicted_classes=self._predicted_classes(layout, scheme, sample)
                 )
             known = measurer.masks([])
             tasks = [
@@ -174,19 +175,39 @@ class Evaluator:
             if (scheme, scale) == guessed:
                 return counter, outcomes
 
-    def _predicted_classes(self, scheme: Scheme, sample: Sequence[Mask]) -> dict[Value, int]:
+    def _predicted_classes(
+        self, layout: SetLayout, scheme: Scheme, sample: Sequence[Mask]
+    ) -> dict[Value, int]:
+        """The class, by position, that each predicted value means."""
         own = {value: position for position, value in enumerate(scheme.values)}
-        seen = {value for mask in sample for value in mask.tally.values}
-        ids = consecutive(scheme)
-        if (
-            seen <= scheme.legal
-            or not seen <= set(ids.values())
-            or (is_id_like(scheme.values) and not scheme.colour)
-        ):
+        seen = {
+            value
+            for mask in sample
+            for value in in_terms_of(
+                mask.tally.values, mask.record(), scheme.colour and mask.layout == "equal"
+            )
+        }
+        if seen <= scheme.legal:
             return own
-        order = ", ".join(f"{ids[value]} as {scheme.code(value)}" for value in scheme.values[:6])
-        self._notes.append(f"The predictions hold ids, which were read in order: {order}.")
-        return {ids[value]: position for value, position in own.items()}
+        kept = (self._kept[path].renumberings for path in layout.pairs if path in self._kept)
+        meanings: list[dict[Value, Any]] = [dict(overall_mapping(next(filter(None, kept), ())))]
+        if scheme.colour or not is_id_like(scheme.values):
+            meanings.append({new: old for old, new in consecutive(scheme).items()})
+        for meaning in meanings:
+            if seen <= set(meaning):
+                pairs = some(
+                    [f"{value} as {scheme.code(means)}" for value, means in meaning.items()]
+                )
+                self._notes.append(
+                    f"The predictions were read in other numbers than the masks: {pairs}."
+                )
+                return {value: own[means] for value, means in meaning.items() if means in own}
+        self._notes.append(
+            f"The predictions hold {scheme.examples(sorted(seen - scheme.legal))}, "
+            f"which no mask of {layout.name} has, so those pixels count as wrong. "
+            "If they are classes, list them in --classes."
+        )
+        return own
 
     def _note_other_encoding(
         self, scale: Scale, paths: Sequence[tuple[str, str | None]], counted: Sequence[Counted]

@@ -14,10 +14,11 @@ from masklint.dataset.series import Series, divide
 from masklint.dataset.storage import Storage
 from masklint.dataset.words import role_of, split_of, words
 from masklint.errors import MasklintError
-from masklint.imaging.channels import components
+from masklint.imaging.channels import as_colours, components
 from masklint.imaging.mask import Mask
-from masklint.imaging.noise import full_scale
+from masklint.imaging.noise import TOLERANCE, full_scale
 from masklint.imaging.raster import Array
+from masklint.imaging.scheme import gap
 
 
 def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) -> list[Series]:
@@ -99,13 +100,14 @@ class Scale(Struct, frozen=True):
     #: The value of certain foreground. For a colour, that is packed.
     top: float
     colour: bool = False
+    background: int = 0
     logits: bool = False
     #: What the user gave: a share of the range if below 1, else a stored value.
     given: float | None = None
 
     @property
     def range(self) -> float:
-        return float(components(np.array(int(self.top)), True).max()) if self.colour else self.top
+        return gap(self.top, self.background, self.colour)
 
     @property
     def cut(self) -> float:
@@ -116,15 +118,21 @@ class Scale(Struct, frozen=True):
         return self.given * self.range if self.given < 1 else self.given
 
     def strength(self, values: Array, colour: bool) -> Array:
-        if not colour:
+        if not colour and not self.colour:
             return values
-        ink = components(np.array(int(self.top) if self.colour else 0xFFFFFF), True)
-        return np.rint(components(values, True) @ ink * (self.range / float(ink @ ink)))
+        ends = np.array([self.background, int(self.top) if self.colour else 0xFFFFFF])
+        paper, ink = components(ends, True)
+        offsets = components(values if colour else as_colours(values), True) - paper
+        return np.rint(offsets @ (ink - paper) * (self.range / float(np.square(ink - paper).sum())))
 
     def describe(self) -> str:
         if self.logits:
             return f"logits; foreground is above {self.cut:g}"
-        span = f"black to #{int(self.top):06x}" if self.colour else f"0 to {self.top:g}"
+        span = (
+            f"#{self.background:06x} to #{int(self.top):06x}"
+            if self.colour
+            else f"0 to {self.top:g}"
+        )
         return f"{span}; foreground is above {self.cut:g}"
 
 
@@ -132,15 +140,17 @@ def guess_scale(sample: Sequence[Mask], given: float | None) -> Scale:
     """From a sample. `widen` corrects it if the other files prove it too narrow."""
     if sample and all(m.layout == "colour" and m.record().look == "photo" for m in sample):
         raise MasklintError("The predictions look like photos or overlays. Check --predictions.")
-    inks: Counter[int] = Counter()
+    pixels: Counter[int] = Counter()
     for mask in sample:
         if mask.layout == "colour":
-            colours, pixels = np.array(mask.tally.values), np.array(mask.tally.counts)
-            levels = components(colours, True).max(axis=1)
-            bright = levels >= 0.8 * levels.max()
-            inks.update(dict(zip(colours[bright].tolist(), pixels[bright].tolist(), strict=True)))
-    if inks and max(inks) > 0:
-        return Scale(inks.most_common(1)[0][0], colour=True, given=given)
+            pixels.update(dict(zip(map(int, mask.tally.values), mask.tally.counts, strict=True)))
+    if pixels:
+        has_black = any(gap(colour, 0, True) < TOLERANCE for colour in pixels)
+        paper = 0 if has_black else pixels.most_common(1)[0][0]
+        reach = max(gap(colour, paper, True) for colour in pixels)
+        inks = [colour for colour in pixels if gap(colour, paper, True) >= 0.8 * reach]
+        ink = max(inks, key=pixels.__getitem__)
+        return Scale(ink, True, 0 if ink == paper else paper, given=given)
     values = {value for mask in sample for value in mask.tally.values} - {0}
     scale = Scale(values.pop() if len(values) == 1 and min(values) > 1 else 1, given=given)
     lows, highs = [mask.tally.low for mask in sample], [mask.tally.high for mask in sample]

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from masklint.dataset.words import words
 from masklint.errors import MasklintError, unknown_name
 from masklint.evaluation.metrics import from_counts
 from masklint.imaging.raster import Array
@@ -37,6 +38,8 @@ _TITLES = {
     "specificity": "specificity",
     "precision": "precision",
 }
+_NAMES = {"dice": "dice dc f", "iou": "iou jaccard js", "sensitivity": "sensitivity recall se"}
+_NAMES |= {"specificity": "specificity sp", "precision": "precision pc", "accuracy": "accuracy"}
 
 
 @dataclass
@@ -147,6 +150,7 @@ def _probe(name: str, function: Callable[..., Any], convert: Callable[[Array], A
             return probe
     _identify(probe)
     if probe.matches:
+        probe.warnings += _surprises(name, function, probe.matches)
         best = probe.answers["a perfect prediction"]
         try:
             empty = call((0, 0), (0, 0))
@@ -158,6 +162,18 @@ def _probe(name: str, function: Callable[..., Any], convert: Callable[[Array], A
         except _CallError as error:
             probe.warnings.append(f"{error} when mask and prediction are both empty")
     return probe
+
+
+def _surprises(name: str, function: Callable[..., Any], match: str) -> list[str]:
+    promised = {
+        score for word in words(name) for score, own in _NAMES.items() if word in own.split()
+    }
+    if not promised or any(_TITLES[score] in match for score in promised):
+        return []
+    first = next(iter(inspect.signature(function).parameters), "")
+    truth_first = not {"true", "gt", "target", "mask", "label"}.isdisjoint(words(first))
+    order = f"; it was given the prediction first, as `{first}`" if truth_first else ""
+    return [f"its name promises {_TITLES[min(promised)]}{order}"]
 
 
 def _identify(probe: Probe) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import Protocol
 
-from masklint.config.paths import common_folder, is_within, join, parent, relative
+from masklint.config.paths import absolute, common_folder, is_within, join, parent, relative
 from masklint.dataset.storage import Listing
 from masklint.errors import MasklintError
 from masklint.fixing.plan import SetPlan
@@ -44,7 +44,7 @@ class InPlace:
         self._stores: dict[str, Store] = {}
         self._transactions: dict[str, Transaction] = {}
         for root in roots:
-            store = Store(backup_dir, chosen=True) if backup_dir else Store(self._holder(root))
+            store = Store(backup_dir, chosen=True) if backup_dir else Store(_holder(root, plans))
             if all(store.folder != other.folder for other in self._stores.values()):
                 stack.enter_context(store.locked())
             self._stores[root] = store
@@ -54,12 +54,6 @@ class InPlace:
     def stores(self) -> list[Store]:
         return list(self._stores.values())
 
-    def _holder(self, root: str) -> str:
-        """Loaders that list a folder of masks or images choke on any other entry in it."""
-        layouts = [plan.masks.layout for plan in self._plans]
-        crowded = any(parent(path) == root for own in layouts for path in (*own.pairs, *own.images))
-        return parent(root) if crowded else root
-
     def _root_of(self, path: str) -> str:
         return next(root for root in self._stores if is_within(path, root))
 
@@ -67,14 +61,24 @@ class InPlace:
         self._transactions[self._root_of(path)].add(path, new_path, original, data)
 
     def commit(self) -> list[str]:
+        for plan in self._plans:
+            folder, recipe = plan.masks.layout.folder, plan.recipe
+            if recipe.mapping:
+                transaction = self._transactions[self._root_of(folder)]
+                transaction.note_renumbering(folder, recipe.scheme.colour, recipe.mapping)
         for transaction in self._transactions.values():
             transaction.secure()
         for plan in self._plans:
-            store = self._stores[self._root_of(plan.masks.layout.folder)]
-            key = relative(plan.masks.layout.folder, parent(store.folder))
-            if plan.choice != (store.choice_for(plan.masks.layout.folder) or Choice()):
-                store.save_choices(store.choices() | {key: plan.choice})
+            folder = plan.masks.layout.folder
+            self._stores[self._root_of(folder)].remember(folder, plan.choice)
         return [path for own in self._transactions.values() for path in own.replace_files()]
+
+
+def _holder(root: str, plans: Sequence[SetPlan]) -> str:
+    """Loaders that list a folder of masks or images choke on any other entry in it."""
+    layouts = [plan.masks.layout for plan in plans]
+    crowded = any(parent(path) == root for own in layouts for path in (*own.pairs, *own.images))
+    return parent(root) if crowded else root
 
 
 def outermost(roots: Iterable[str]) -> list[str]:
@@ -89,9 +93,14 @@ class NewTree:
     """A complete copy of the dataset, with the rewritten files in place of the old."""
 
     def __init__(
-        self, output: str, roots: Iterable[str], listings: Sequence[Listing], masks: set[str]
+        self,
+        output: str,
+        roots: Iterable[str],
+        listings: Sequence[Listing],
+        plans: Sequence[SetPlan],
     ) -> None:
-        self._output, self._root, self._masks = output, common_folder(roots), masks
+        self._output, self._root, self._plans = output, common_folder(roots), plans
+        self._masks = {path for plan in plans for path in plan.masks.layout.pairs}
         if os.path.lexists(output) and (not os.path.isdir(output) or os.listdir(output)):
             raise MasklintError(f"{output} exists and is not empty. Give --output a new folder.")
         self._pictures = {path for listing in listings for path in listing.paths()}
@@ -125,4 +134,9 @@ class NewTree:
                 except OSError:  # another disk, or one without links
                     pass
             shutil.copyfile(path, target)
+        chosen = [plan for plan in self._plans if plan.choice != Choice()]
+        if chosen and _holder(self._root, self._plans) == self._root:
+            with (store := Store(self._output)).locked():
+                for plan in chosen:
+                    store.remember(absolute(self.place(plan.masks.layout.folder)), plan.choice)
         return []

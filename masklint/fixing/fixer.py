@@ -28,7 +28,7 @@ class Fixer:
     def __init__(self, run: Run, options: FixOptions, scorer: Scorer) -> None:
         self._run, self._options, self._scorer = run, options, scorer
         self._in_place = not options.dry_run and not options.output
-        self._result = FixResult(dry_run=options.dry_run)
+        self._result = FixResult(dry_run=options.dry_run, profile=run.settings.profile)
 
     def fix(self) -> FixResult:
         if not self._run.storage.is_local:
@@ -125,7 +125,7 @@ class Fixer:
                     *map(parent, lists),
                 ],
                 [layout.listing for layout in self._audit.survey.layouts],
-                {path for plan in plans for path in plan.masks.layout.pairs},
+                plans,
             )
         busy = [p for p in plans if p.changes or p.choice != self._earlier_choice(p.masks)]
         if not busy:

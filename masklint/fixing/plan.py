@@ -49,6 +49,7 @@ class SetPlan:
     whole: bool
     #: What later runs should remember.
     choice: Choice
+    hook: bool = False
     changes: list[Change] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -59,8 +60,13 @@ def plan_set(masks: MaskSet, audit: Audit, options: FixOptions, earlier: Choice)
     samples = [sample for sample in masks.samples if scope.holds(sample.path)]
     whole = not settings.staged and all(map(scope.holds, masks.layout.pairs))
     keep_names = earlier.keep_names if settings.keep_names is None else settings.keep_names
+    scheme = replace(scheme, alpha_held=scheme.alpha_held or earlier.alpha_held)
     plan = SetPlan(
-        masks, Recipe(scheme, settings.threshold), whole, replace(earlier, keep_names=keep_names)
+        masks,
+        Recipe(scheme, settings.threshold),
+        whole,
+        replace(earlier, keep_names=keep_names),
+        settings.staged,
     )
     _choose_values(plan, options, settings.for_set(masks.name).encoding)
 
@@ -76,6 +82,8 @@ def plan_set(masks: MaskSet, audit: Audit, options: FixOptions, earlier: Choice)
         plan.notes.append(f"{masks.name} was not renumbered: every one of its masks has to be.")
         plan.changes, plan.choice = [], earlier
         plan.recipe = replace(plan.recipe, mapping=None)
+    if plan.refused and plan.changes:
+        plan.choice = replace(plan.choice, alpha_held=scheme.alpha_held)
     if plan.changes and not masks.layout.trusted:
         plan.changes, plan.choice = [], earlier
         pattern = quote(masks.show(f"{masks.layout.folder}/{_own_files(masks)}".rstrip("/")))
@@ -111,6 +119,7 @@ def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | No
             or (options.encoding and FOREGROUNDS[options.encoding])
             or (masks.profile and masks.profile.foreground)
             or (1 if options.to_ids else None)
+            or (int(scheme.foreground) if options.map and not scheme.colour else None)
         )
         standing = (configured and FOREGROUNDS[configured]) or plan.choice.foreground
         foreground = 255 if scheme.colour else int(scheme.foreground)
@@ -119,9 +128,11 @@ def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | No
             plan.choice = replace(plan.choice, foreground=asked or plan.choice.foreground)
             if configured and foreground != standing:
                 plan.notes.append(f'The config still has encoding = "{configured}". Change it.')
-        elif asked and asked != foreground:
+        elif (asked or standing or 1) != foreground and not plan.hook:
+            folder = quote(masks.show(masks.layout.folder))
             plan.notes.append(
-                f"{masks.name} stays 0/{foreground}: only a run on all of it changes that."
+                f"{masks.name} stays 0/{foreground}. "
+                f"Only a run on all of it changes that: masklint fix {folder}"
             )
         plan.recipe = replace(plan.recipe, foreground=foreground)
     elif scheme.kind in ("classes", "colours") and plan.whole and not options.map:
@@ -135,8 +146,12 @@ def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | No
         and (scheme.colour or any(k != v for k, v in mapping.items()))
     ):
         plan.recipe = replace(plan.recipe, mapping=mapping)
-        if scheme.values_declared and not scheme.colour:
-            plan.notes.append(f"The declared classes of {masks.name} still have the old values.")
+        if scheme.values_declared and not (scheme.table and scheme.colour):
+            ids = sorted({mapping[value] for value in scheme.values})
+            place = masks.show(scheme.table) if scheme.table else "your config or --classes"
+            plan.notes.append(
+                f'Now change {place}: {masks.name} has kind "classes" and classes {ids}.'
+            )
 
 
 def _plan_mask(

@@ -52,6 +52,7 @@ class FixResult:
     originals: dict[str, int] = field(default_factory=dict)
     dry_run: bool = False
     output: str | None = None
+    profile: str | None = None
 
     def __repr__(self) -> str:
         return (

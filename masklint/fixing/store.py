@@ -30,6 +30,16 @@ class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
     keep_names: bool = False
     #: The last --map, so that repeating one such as 1:2,2:1 does not swap back.
     map: str | None = None
+    #: The set kept its labels in alpha, which its fixed files no longer show.
+    alpha_held: bool = False
+
+
+class Renumbering(msgspec.Struct, frozen=True):
+    """What became of the values of the masks below one folder."""
+
+    folder: str
+    colour: bool
+    pairs: list[tuple[int | float, int]]
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -57,6 +67,7 @@ class Journal(msgspec.Struct):
     root: str
     entries: list[Entry]
     choices_before: dict[str, Choice] = {}
+    renumberings: list[Renumbering] = []
 
 
 class _Choices(msgspec.Struct):
@@ -279,6 +290,10 @@ class Store:
         # A set's folder moves up when a second split is added.
         related = [key for key in choices if is_within(absolute(key, holder), folder)]
         return choices.get(relative(folder, holder)) or (choices[related[0]] if related else None)
+
+    def remember(self, folder: str, choice: Choice) -> None:
+        if choice != (self.choice_for(folder) or Choice()):
+            self.save_choices(self.choices() | {relative(folder, parent(self.folder)): choice})
 
     def save_choices(self, choices: dict[str, Choice]) -> None:
         if choices != self.choices():

@@ -15,7 +15,17 @@ import zipfile
 from typing import Self
 
 from masklint.config.paths import join, parent, relative
-from masklint.fixing.store import JOURNAL_VERSION, Entry, Journal, KeptRun, Store, digest, digest_of
+from masklint.fixing.store import (
+    JOURNAL_VERSION,
+    Entry,
+    Journal,
+    KeptRun,
+    Renumbering,
+    Store,
+    digest,
+    digest_of,
+)
+from masklint.imaging.raster import Value
 
 _TRANSIT_NAME = ".masklint-transit"
 
@@ -61,6 +71,10 @@ class Transaction:
                 os.readlink(path) if os.path.islink(path) else None,
             )
         )
+
+    def note_renumbering(self, folder: str, colour: bool, mapping: dict[Value, int]) -> None:
+        renumbering = Renumbering(relative(folder, self._root), colour, sorted(mapping.items()))
+        self._journal.renumberings.append(renumbering)
 
     def secure(self) -> None:
         """Step 2."""

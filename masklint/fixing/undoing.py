@@ -1,8 +1,7 @@
-"""Restoring the originals of the last run, and finding them for an evaluation."""
+"""Restoring the originals of the last run."""
 
 import os
 import shutil
-from collections.abc import Iterable
 from contextlib import ExitStack
 
 from masklint.config.paths import Display, absolute, join, parent
@@ -130,18 +129,3 @@ def _restore(run: KeptRun, entry: Entry, old: str, new: str) -> bool:
     os.makedirs(parent(old), exist_ok=True)
     move_into_place(staged, old)
     return True
-
-
-def earliest_originals(
-    folders: Iterable[str], backup_dir: str | None
-) -> dict[str, tuple[str, Entry, str]]:
-    """For each fixed file: the archive and entry of its first original, and its digest now."""
-    stores = {store.folder: store for at in folders for store in Store.above(at, backup_dir)}
-    runs = [run for store in stores.values() for run in store.runs()]
-    found: dict[str, tuple[str, Entry, str]] = {}
-    for run in sorted(runs, key=lambda run: run.journal.time):
-        for entry in run.journal.entries:
-            earlier = found.pop(join(run.root, entry.path), None)
-            first = earlier[:2] if earlier and earlier[2] == entry.before else (run.archive, entry)
-            found[join(run.root, entry.new_path)] = (*first, entry.after)
-    return found

@@ -80,8 +80,15 @@ def unpack(packed: Array) -> Array:
     return np.stack([(packed >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
 
 
+def as_colours(greys: Array) -> Array:
+    """8-bit greys as packed colours."""
+    return greys.astype(np.uint32) * np.uint32(0x010101)
+
+
 def components(values: Array, colour: bool) -> Array:
     """(...) values as (..., 1) or (..., 3) floats, between which distances can be taken."""
+    if values.dtype == np.float64:
+        values = values.clip(-1e15, 1e15)  # so that squares fit
     return (unpack(values) if colour else values[..., None]).astype(np.float32)
 
 

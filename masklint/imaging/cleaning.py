@@ -3,14 +3,17 @@
 `fix`, `eval`, the Python API and a finding's `fixable` all come here.
 """
 
+from collections.abc import Collection
+from itertools import pairwise
+
 import numpy as np
 from msgspec import Struct
 
 from masklint.config.settings import DEFAULT_THRESHOLD
-from masklint.imaging.channels import components
+from masklint.imaging.channels import as_colours, components
 from masklint.imaging.mask import Mask, Record
 from masklint.imaging.neighbours import resize_nearest
-from masklint.imaging.noise import TOLERANCE
+from masklint.imaging.noise import TOLERANCE, off_blends
 from masklint.imaging.raster import Array, Value
 from masklint.imaging.runs import find_runs, strips
 from masklint.imaging.scheme import (
@@ -21,6 +24,7 @@ from masklint.imaging.scheme import (
     is_smeared,
     own_foreground,
     stray_pixels,
+    stray_values,
     unknown_regions,
 )
 from masklint.imaging.snapping import snap
@@ -56,8 +60,14 @@ def refusal(record: Record, recipe: Recipe) -> str:
         return "its alpha channel and its colours disagree. Export the one that is the label"
     if record.is_photo(scheme.kind):
         return "it looks like a photo, not a mask. Move it out of the masks"
-    if record.doubt and scheme.kind == "binary":
-        return record.doubt
+    if record.inks and scheme.palette_conflict:
+        return f"{scheme.palette_conflict}. If the ids are the label, pass --kind {scheme.kind}"
+    if (
+        scheme.recurring
+        and not scheme.values_declared
+        and (dots := set(scheme.recurring) & set(stray_values(record, scheme)))
+    ):
+        return f"most masks have dots of {scheme.label(min(dots))}, perhaps a class. Pass --classes"
     if scheme.alpha_held and record.alpha == "needless" and record.tally.distinct == 1:
         return "it is opaque all over in a set that keeps labels in alpha. Check if it is full"
     if scheme.kind == "binary":
@@ -82,6 +92,20 @@ def rewrite_refusal(record: Record, recipe: Recipe) -> str:
 def _binary_refusal(record: Record, recipe: Recipe) -> str:
     tally, scheme = record.tally, recipe.scheme
     top = own_foreground(record, scheme)
+    blackness = [gap(ink, 0, True) < 3 * TOLERANCE for ink in record.inks]
+    if blackness == [False, True]:
+        return (
+            "its palette shows the background id in colour and the other id in black, "
+            "so libraries disagree on its foreground. Export it as greyscale"
+        )
+    if tally.low == 255 and scheme.foreground == 1 and not scheme.kind_declared:
+        return "it is 255 all over in a 0/1 set. Pass --ignore-value 255, or --kind binary"
+    if not scheme.kind_declared and (
+        thin := _thin_class(record, (0, top), record.layout == "colour")
+    ):
+        return (
+            f"its thin parts of {thin} may be a class. Pass --kind binary, or list it in --classes"
+        )
     if record.layout == "colour":
         others = [
             v for v in tally.classes if min(gap(v, 0, True), gap(v, top, True)) > 2 * TOLERANCE
@@ -118,6 +142,17 @@ def _binary_refusal(record: Record, recipe: Recipe) -> str:
     return ""
 
 
+def _thin_class(record: Record, legal: Collection[Value], colour: bool) -> str:
+    """A value under the noise that neither is, nor comes from blending, the legal ones."""
+    noise = record.tally.noise
+    for value in in_terms_of(noise.suspects if noise else (), record, colour):
+        point, centres = (components(np.array(own), colour) for own in ([value], list(legal)))
+        distance = off_blends(point, centres) if colour else np.abs(point - centres).min()
+        if distance > 2 * TOLERANCE:
+            return f"#{int(value):06x}" if colour else f"about {value:g}"
+    return ""
+
+
 def _is_float(record: Record) -> bool:
     return any(isinstance(value, float) for value in record.tally.values)
 
@@ -130,13 +165,16 @@ def _class_refusal(record: Record, recipe: Recipe) -> str:
     if scheme.kind == "instances":
         return "JPEG has mixed up its ids beyond repair. Export it again as PNG" if jpeg else ""
     ids = not scheme.colour and is_id_like(scheme.values)
-    if jpeg and ids:
+    pairs = pairwise(sorted(scheme.legal)) if jpeg and not scheme.colour else ()
+    if jpeg and (ids or any(high - low < 1.5 * TOLERANCE for low, high in pairs)):
         return "JPEG has mixed up its class ids beyond repair. Export it again as PNG"
     if not scheme.values:
         return "no class could be told from the noise. Pass --classes"
     if unknown := unknown_regions(record, scheme):
         return f"its region of {scheme.label(unknown[0])} is no known class. Add it to --classes"
     if not scheme.values_declared:
+        if thin := _thin_class(record, scheme.legal, scheme.colour):
+            return f"its thin parts of {thin} may be a class. Pass --classes to say which are"
         slack = 0 if ids else 2 * TOLERANCE
         for value in in_terms_of(tally.linked, record, scheme.colour):
             if min(gap(value, known, scheme.colour) for known in scheme.legal) > slack:
@@ -194,7 +232,7 @@ def _without_specks(chosen: Array, area: int) -> Array:
 def _clean_classes(mask: Mask, record: Record, recipe: Recipe) -> Array:
     plane, scheme = mask.plane, recipe.scheme
     if scheme.colour and record.layout != "colour":
-        plane = plane.astype(np.uint32) * np.uint32(0x010101)
+        plane = as_colours(plane)
     if stray_pixels(record, scheme):
         classes = np.array(sorted(scheme.legal))
         classes = classes[classes.astype(plane.dtype) == classes].astype(plane.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from masklint.config.settings import Kind
-from masklint.imaging.channels import Alpha, Layout, extract_label, grey
+from masklint.imaging.channels import Alpha, Layout, extract_label, pack
 from masklint.imaging.raster import Array, Header, Raster
 from masklint.imaging.regions import Shape
 from masklint.imaging.runs import STRIP_PIXELS, Runs, find_runs
@@ -24,8 +24,8 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     layout: Layout = "single"
     alpha: Alpha = "none"
     non_finite: int = 0
-    #: Why the values may not mean what they seem to.
-    doubt: str = ""
+    #: The palette colour of each of the first values, packed.
+    inks: tuple[int, ...] = ()
     #: What each rule's `measure` returned, by rule name.
     measures: dict[str, Any] = {}
 
@@ -56,10 +56,14 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
         if noise.unexplained < 0.02 and flat > 0.5:
             return "mask"
         if flat > 0.85:
-            return "unsure" if noise.grain > 0.25 and noise.edge_width > 2 else "mask"
+            return "unsure" if noise.edge_width > (2 if noise.grain > 0.25 else 10) else "mask"
         if self.layout == "colour":
+            if flat > 0.2 and noise.unexplained < 0.15 and len(tally.classes) <= 20:
+                return "mask"
             return "unsure" if flat > 0.55 and noise.unexplained < 0.15 else "photo"
-        # Mattes, and JPEGs of fine structures, are rough everywhere but stay near black or white.
+        if noise.unexplained < 0.3 and noise.edge_width < 3 and len(tally.classes) <= 3:
+            return "mask"  # fine structures, whose pixels are nearly all on an edge
+        # Mattes are rough everywhere but stay near black or white.
         white = tally.count(frozenset(value for value in tally.values if 240 <= value <= 255))
         if noise.unexplained < min(0.3, white / tally.pixels) and len(tally.classes) <= 12:
             return "mask"
@@ -123,7 +127,7 @@ class Mask:
             self.layout,
             self.alpha,
             self.non_finite,
-            self._doubt(),
+            self._inks(),
         )
 
     def _dithered_levels(self, palette: Array) -> Array | None:
@@ -132,13 +136,8 @@ class Mask:
             return None
         return palette[:, 0]
 
-    def _doubt(self) -> str:
-        values = self.tally.values
-        if self.palette is not None and len(values) == 2 and values[1] < len(self.palette):
-            first, second = grey(self.palette[np.array(values)])
-            if first > 200 and second < 50:
-                return (
-                    "its palette shows id 0 as white and the other id as black, "
-                    "so libraries disagree on its foreground. Export it as greyscale"
-                )
-        return ""
+    def _inks(self) -> tuple[int, ...]:
+        if self.palette is None or not len(self.palette):
+            return ()
+        ids = np.array(self.tally.values[:32], np.intp)
+        return tuple(pack(self.palette.take(ids, axis=0, mode="clip")).tolist())

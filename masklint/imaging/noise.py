@@ -1,11 +1,12 @@
 """What made a mask noisy, and which classes lie under the noise."""
 
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
-from masklint.imaging.channels import components, pack
+from masklint.imaging.channels import components, grey, pack
 from masklint.imaging.neighbours import boundaries, dilate
 from masklint.imaging.raster import Array, Value
 from masklint.imaging.runs import Runs, find_runs
@@ -29,6 +30,8 @@ class Noise(Struct, array_like=True, frozen=True, gc=False):
     unexplained: float
     #: The share of those that are a peak or dip in their row. Photos have grain; mattes are smooth.
     grain: float
+    #: Values that may be a class too thin to have kept its value under the noise.
+    suspects: tuple[Value, ...] = ()
 
 
 def full_scale(high: Value, fractional: bool) -> int:
@@ -58,7 +61,7 @@ def describe_noise(
 ) -> tuple[Noise, Array]:
     """The noise of a strip, and the mask's classes. `table` is (values, counts, interior)."""
     values, counts, interior = table
-    unit = 1.0 if colour else full_scale(values[-1], values.dtype.kind == "f") / 255
+    unit = 1.0 if colour else _unit(values)
     peaks = _peaks(values, counts, interior, colour, unit)
     if not lossy and not colour and values[-1] < 2 * TOLERANCE * unit:
         peaks = values[solid] if solid.any() else peaks  # small ids lie closer than the tolerance
@@ -89,14 +92,30 @@ def describe_noise(
     if far_pixels and unexplained < 0.25:
         apart = gap > (2 if cause == "jpeg" else 3) * TOLERANCE  # a resize's overshoot is level too
         classes = np.union1d(classes, _plateaus(rows, sample, apart, colour, unit))
+    suspects: tuple[Value, ...] = ()
+    if far_pixels and unexplained < 0.25 and (colour or (cause == "jpeg" and unit == 1)):
+        apart = gap > 3 * TOLERANCE
+        odd = Runs(sample.starts[apart], sample.lengths[apart], sample.values[apart], sample.width)
+        suspects = _odd_colour(rows, odd, components(classes, True)) if colour else _odd_grey(odd)
     noise = Noise(
         cause,
         round(blend, 3),
         round(far_pixels / max(int(edges), 16), 2),
         round(unexplained, 4),
         round(grain, 3),
+        suspects,
     )
     return noise, classes
+
+
+def _unit(values: Array) -> float:
+    """One step of the 0 to 255 scale. A scan's many values fill a range of their own."""
+    scale = full_scale(values[-1], values.dtype.kind == "f")
+    span = min(float(values[-1]) - float(values[0]), 1e15)
+    own_range = (
+        values.dtype != np.uint8 and len(values) > _MAX_CLASSES and not 0.7 < span / scale < 1.6
+    )
+    return (span if own_range else scale) / 255
 
 
 def _sample(runs: Runs) -> Runs:
@@ -124,7 +143,7 @@ def _peaks(values: Array, counts: Array, interior: Array, colour: bool, unit: fl
     if not colour:
         # Thin strokes have no flat part, so the ends of the range stand in for them.
         top = round(255 * unit)
-        if values[-1] >= 0.8 * top and max(peaks, default=0) < 0.7 * top:
+        if top in (1, 255, 65535) and values[-1] >= 0.8 * top and max(peaks, default=0) < 0.7 * top:
             peaks.append(top)
         if values[0] <= 0.2 * top and min(peaks, default=top) > 0.3 * top:
             peaks.append(0)
@@ -159,6 +178,45 @@ def _plateaus(rows: Array, runs: Runs, far: Array, colour: bool, unit: float) ->
     return pack(centres.astype(np.uint8)) if colour else centres[:, 0].astype(rows.dtype)
 
 
+def _odd_grey(far: Runs) -> tuple[Value, ...]:
+    """JPEG keeps edges sharp, and blur spreads values evenly. A class gathers them in one band."""
+    pixels = np.bincount(far.values.clip(0, 255).astype(np.intp), far.lengths, 256)
+    bands = np.convolve(pixels, np.ones(2 * TOLERANCE + 1), "same")
+    centre = int(np.flatnonzero(bands == bands.max()).mean())
+    gathered = bands.max() >= max(7, 0.7 * pixels.sum()) and 4 * TOLERANCE < centre < 12 * TOLERANCE
+    return (centre,) if gathered else ()
+
+
+def _odd_colour(rows: Array, far: Runs, centres: Array) -> tuple[Value, ...]:
+    """The colour of strokes that no blend explains, and that do not lie between two classes."""
+    points = components(far.values, True)
+    odd = off_blends(points, centres) > 3 * TOLERANCE
+    middles, flat = (far.starts + far.lengths // 2)[odd], rows.reshape(-1)
+    stroke = np.zeros(len(middles), bool)
+    for step in (5, 5 * far.width):
+        sides = (flat.take(middles + offset, mode="clip") for offset in (-step, step))
+        (one, one_gap), (other, other_gap) = (
+            nearest_class(components(s, True), centres) for s in sides
+        )
+        stroke |= (one == other) & (np.maximum(one_gap, other_gap) <= 2 * TOLERANCE)
+    strokes = points[odd][stroke]
+    if far.lengths[odd][stroke].sum() < 24:
+        return ()
+    return (
+        int(pack(strokes[np.argsort(strokes.max(axis=1))[3 * len(strokes) // 4]].astype(np.uint8))),
+    )
+
+
+def off_blends(points: Array, centres: Array) -> Array:
+    """How far each of (n, d) points lies from every mixture of two centres."""
+    distance = np.abs(points - centres[0]).max(axis=1)
+    for one, other in combinations(centres[:24], 2):
+        line = other - one
+        along = ((points - one) @ line / (line @ line or 1)).clip(0, 1)
+        np.minimum(distance, np.abs(points - one - along[:, None] * line).max(axis=1), out=distance)
+    return distance
+
+
 def _find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: float) -> Cause:
     window = _noisy_window(rows, runs, classes)
     runs = find_runs(window)
@@ -168,7 +226,9 @@ def _find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: flo
     def spread(per_run: Array) -> Array:
         return np.repeat(per_run, runs.lengths).reshape(window.shape)
 
-    labels, noise, middling = map(spread, (nearest.astype(np.uint8), gap > 0, gap > 3 * TOLERANCE))
+    spacing = np.abs(centres[:, None] - centres).max(axis=2)
+    midway = min(3 * TOLERANCE, 0.38 * spacing[spacing > 0].min(initial=255))
+    labels, noise, middling = map(spread, (nearest.astype(np.uint8), gap > 0, gap > midway))
     edge = boundaries(labels)
     total = np.count_nonzero(noise)
     if not total or not edge.any():
@@ -184,13 +244,35 @@ def _find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: flo
     # Cropping moves the grid, but no resize leaves a halo around an edge that is still sharp.
     sharp = np.count_nonzero(middling) < 0.03 * np.count_nonzero(edge)
     halo = sharp and np.count_nonzero(noise & dilate(edge, side)) >= 0.98 * total
-    if ((fill > 0.22 and on_grid) or (fill > 0.08 and halo)) and np.ptp(
-        centres, axis=0
-    ).max() > 2 * TOLERANCE:
+    if (
+        (fill > 0.22 and on_grid) or (fill > (0.08 if gap.max() > 4 else 0.01) and halo)
+    ) and np.ptp(centres, axis=0).max() > 2 * TOLERANCE:
+        return "jpeg"
+    if fill > 0.22 and _is_quantised(components(window, colour) / unit):
         return "jpeg"
     return (
         "interpolation" if np.count_nonzero(noise & dilate(edge, 8)) >= 0.9 * total else "unknown"
     )
+
+
+def _is_quantised(window: Array) -> bool:
+    """Whether (rows, columns, channels) lack frequencies in blocks on JPEG's grid, and only there.
+
+    This holds where the noise itself is no clue, as in a crowded colour mask.
+    """
+    luma = grey(window)
+    cosines = np.cos(np.outer(np.arange(8), np.arange(8) + 0.5) * np.pi / 8).astype(np.float32) / 2
+    shares = []
+    for part in (luma, luma[4:-4, 4:-4]):
+        blocks = part.reshape(len(part) // 8, 8, -1, 8).swapaxes(1, 2).reshape(-1, 8, 8)
+        blocks = blocks[
+            np.abs(blocks[:, 0, 0] - blocks[:, 7, 7]) + np.abs(blocks[:, 0, 7] - blocks[:, 7, 0])
+            > TOLERANCE
+        ][:256]
+        if len(blocks) < 12:
+            return False
+        shares.append(np.mean(np.abs(cosines @ blocks @ cosines.T) < 1))
+    return bool(shares[0] > shares[1] + 0.15)
 
 
 def _noisy_window(rows: Array, runs: Runs, classes: Array) -> Array:

@@ -28,6 +28,10 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     values_declared: bool = False
     #: Most files keep the label in their alpha channel.
     alpha_held: bool = False
+    #: How palettes disagree on what an id looks like, if they do.
+    palette_conflict: str = ""
+    #: Stray values that most files have, and so may be point labels.
+    recurring: tuple[Value, ...] = ()
     names: dict[Value, str] = {}
     #: The position of each value among the declared classes.
     table_ids: dict[Value, int] = {}
@@ -96,9 +100,11 @@ def own_foreground(record: Record, scheme: Scheme) -> Value:
     full = [value for value in (65535, 255) if value in tally.classes]
     if full:
         return full[0]
-    if (1 in tally.classes and not tally.noise) or (usual == 1 and tally.high < 2 * TOLERANCE):
+    ones = 1 in tally.classes or (usual == 1 and 1 in tally.linked and tally.distinct <= 3)
+    ids = usual == 1 and scheme.kind_declared and (tally.high < 2 * TOLERANCE or 1 in tally.values)
+    if (ones or ids) and not tally.noise:
         return 1
-    if usual == 1 and scheme.kind_declared and not tally.noise and 1 in tally.values:
+    if usual == 1 and 1 in tally.classes and tally.high < 2 * TOLERANCE:
         return 1
     return 65535 if usual == 65535 and record.header.bits > 8 else full_scale(tally.high, False)
 

@@ -194,8 +194,10 @@ class _ThinRuns:
 
     def blend_share(self, values: Array, counts: Array, solid: Array) -> float:
         """The share of edges that pass through in-between values, or 0 for thin classes."""
+        if len(self.values) and self._is_ringing(values, solid):
+            return float(len(self.values) / (len(self.values) + self._hard_edges))
         thin_values = len(values) - np.count_nonzero(solid)
-        if thin_values < 2 or len(values) < 4 or not len(self.values):
+        if thin_values < 3 or len(values) < 4 or not len(self.values):
             return 0
         if len(values) <= 32 and not solid.any() and np.median(counts) >= counts.max() / 8:
             return 0  # a few values, evenly spread and all fine-grained, are all classes
@@ -203,8 +205,6 @@ class _ThinRuns:
         consecutive = len(ids) and ids[-1] - ids[0] == len(ids) - 1 and values.dtype.kind != "f"
         if consecutive and np.median(counts[~solid]) >= min(self._width, 512) / 2:
             return 0  # thin layers, as in a retina, are long where blends are scattered
-        if self._is_ringing(values, solid):
-            return len(self.values) / (len(self.values) + self._hard_edges)
         own, middle = self.values, self.lengths // 2
         left, right = self._at(-1), self._at(self.lengths)
         above, below = self._at(middle - self._width), self._at(middle + self._width)
@@ -217,8 +217,7 @@ class _ThinRuns:
         )
         blended = np.count_nonzero(between | touching)
         share = blended / (blended + self._hard_edges or 1)
-        wide_gaps = thin_values > 2 or np.diff(values.astype(float)).min() > 8
-        return float(share) if (ramps or speckled) and share > 0.13 and wide_gaps else 0
+        return float(share) if (ramps or speckled) and share > 0.13 else 0
 
     def _is_ringing(self, values: Array, solid: Array) -> bool:
         """Mild compression leaves faint shades of classes that are themselves far apart."""
@@ -227,7 +226,9 @@ class _ThinRuns:
         anchors = np.append(values[solid], 255).astype(np.int16)
         gaps = np.abs(np.arange(256)[:, None] - anchors).min(axis=1)
         shades = values[(gaps[values] > 0) & (gaps[values] <= TOLERANCE)]
-        on_both_sides = len(shades) >= 4 and shades[-1] - shades[0] > 2 * TOLERANCE
+        on_both_sides = (
+            len(shades) >= (2 if 254 in shades else 4) and np.ptp(shades) > 2 * TOLERANCE
+        )
         return bool(on_both_sides and np.mean(gaps[self.values] <= TOLERANCE) >= 0.8)
 
 

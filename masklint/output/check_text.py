@@ -46,7 +46,11 @@ def _describe_set(masks: MaskSet, summary: SetSummary) -> Iterator[str]:
     scheme = printable(f"{masks.scheme.describe()} ({origin})")
     yield f"{bold(masks.name)}  {count(summary.masks, 'mask')}, {scheme}"
     paired = "paired" if summary.paired == summary.masks else f"{summary.paired:,} paired"
-    images = f"{paired} with {masks.layout.images_name}" if summary.paired else "no images found"
+    images = (
+        f"{paired} with {masks.layout.images_name}"
+        if summary.paired
+        else "no images found (--images or --pairs names them)"
+    )
     splits = ", ".join(f"{name} {number:,}" for name, number in summary.splits.items())
     yield from wrap(f"{images}; {'splits: ' + splits if splits else 'no splits found'}", "  ")
 

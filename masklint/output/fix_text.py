@@ -107,7 +107,8 @@ def _aftermath(result: FixResult, command: Callable[[str], str]) -> Iterator[str
         yield printable(f"Originals ({amount}) are in {folder}; delete that folder to drop them.")
     if result.originals:
         yield f"Take it back with: {printable(command('undo'))}"
-    yield from loader_advice(zero_one, renames)
+    if not result.profile:  # the framework is the loader
+        yield from loader_advice(zero_one, renames)
 
 
 def _damage(result: FixResult) -> Iterator[str]:

@@ -18,6 +18,6 @@ def lonely_files(
         names = names or sorted(map(name_of, unclaimed)) or sorted(map(name_of, claimed))
         at = bisect_left(names, name_of(path))  # comparing with every name would be quadratic
         nearby = names if len(names) <= 8 else names[max(0, at - 2) : at + 2]
-        close = get_close_matches(name_of(path), nearby, n=1, cutoff=0)
+        close = get_close_matches(name_of(path), nearby, n=1, cutoff=0.5)
         hint = f"; the nearest name is {close[0]}" if close else ""
         yield Problem(path, f"no {lacking}{hint}", {"nearest": close[0] if close else None})

@@ -72,6 +72,12 @@ class MaskSet:
         return [foreground_pixels(s.record, scheme) / s.record.tally.pixels for s in self.samples]
 
     @cached_property
+    def partly_marked(self) -> list[tuple[Sample, float]]:
+        """The samples of a binary set that are neither empty nor full, with their areas."""
+        pairs = zip(self.samples, self.areas, strict=True) if self.scheme.kind == "binary" else ()
+        return [(sample, area) for sample, area in pairs if 0 < area < 1]
+
+    @cached_property
     def copies(self) -> list[list[tuple[str, ...]]]:
         """Groups of samples' images that are the same files, byte for byte."""
         groups: dict[tuple[str, ...], list[tuple[str, ...]]] = {}

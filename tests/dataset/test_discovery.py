@@ -55,6 +55,27 @@ LAYOUTS = {
         "results/masks/{}.png runs/1/{}.png docs/{}_mask.png",
         1,
     ),
+    "a role word mid-name": (
+        "rgb/v_frame_00{}_rgb_anon.png",
+        "gt/v_frame_00{}_gt_labelIds.png",
+        "",
+        1,
+    ),
+    "a word mid-name": ("image_2/um_00{}.png", "gt_image_2/um_road_00{}.png", "", 1),
+    "bands": ("red/red_patch_{}.png nir/nir_patch_{}.png", "gt/gt_patch_{}.png", "", 1),
+    "folders named for their case": (
+        "IMD{}/IMD{}_Image/IMD{}.bmp",
+        "IMD{}/IMD{}_lesion/IMD{}_lesion.bmp",
+        "",
+        1,
+    ),
+    "a model's masks": (
+        "images/{}.jpg",
+        "masks/{}.png",
+        "masks_unet/{}.png generated_masks/{}.png",
+        1,
+    ),
+    "plots": ("plot_{}/images/a.jpg", "plot_{}/masks/a.png", "", 1),
     "camvid": ("train/{}.png", "trainannot/{}.png", "", 1),
     "voc": (
         "JPEGImages/20_{}.jpg",
@@ -193,6 +214,20 @@ def test_two_datasets_keep_their_own_schemes(data):
     assert [found.name for found in masklint.check(data / "roads").sets] == ["masks"]
 
 
+@pytest.mark.parametrize("names", [("v1", "v2", "v3"), ("2023", "2024"), ("u8", "u16")])
+def test_versions_are_not_cases(data, names):
+    for name in names:
+        write_files(data, sound(values=[255] if name == names[0] else [1, 2], prefix=f"{name}/"))
+    assert len(masklint.check(data).sets) == len(names)
+    assert masklint.check(data / names[0]).sets[0].kind == "binary"
+
+
+def test_a_lost_image_is_not_replaced_from_a_further_folder(data):
+    write_files(data, sound() | {f"images_small/{n}.jpg": photo() for n in range(3)})
+    (data / "images/1.jpg").unlink()
+    assert faults(data) == [("missing-image", "1.png")]
+
+
 def test_a_split_named_alone_has_its_sets_scheme(data):
     write_files(data, sound(values=[128, 255], prefix="train/") | sound(prefix="val/"))
     assert masklint.check(data / "val" / "masks").sets[0].kind == "classes"
@@ -211,6 +246,13 @@ def test_an_augmented_mask_does_not_pass_as_a_second_mask(data):
     write_files(data, {f"masks/{name}.png": shapes() for name in names})
     write_files(data, {f"images/{name}.jpg": photo() for name in names if name != "7_1"})
     assert faults(data) == [("missing-image", "7_1.png")]
+
+
+def test_a_16_bit_scan_with_a_wide_blank_margin_is_an_image(data):
+    for number in range(3):
+        scan = np.pad(photo()[..., 0] * np.uint16(4), 70)
+        write_files(data, {f"a/{number}.png": scan, f"b/{number}.png": np.pad(shapes(number), 70)})
+    assert pairs_in(data) == (1, {f"b/{n}.png": [f"a/{n}.png"] for n in range(3)})
 
 
 def test_litter_is_skipped(data):
@@ -309,6 +351,12 @@ def test_split_lists_feed_the_leakage_check(data):
     files["images/3.jpg"] = files["images/0.jpg"] = saved(photo(), "JPEG")
     found = faults(write_files(data, files), splits={"train": "a.txt", "val": "b.txt"})
     assert found == [("split-leakage", "2.jpg"), ("split-leakage", "3.jpg")]
+
+
+def test_a_split_list_may_be_a_table_with_a_title(data):
+    write_files(data, sound() | {"a.csv": b"My split,\nsite,id\nx,0\ny,2\n"})
+    result = masklint.check(data, splits={"train": "a.csv"})
+    assert (result.findings, result.sets[0].splits) == ([], {"train": 2})
 
 
 def test_vocs_lists_are_found_alone(data):

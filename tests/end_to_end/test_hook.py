@@ -118,6 +118,10 @@ def test_with_nothing_staged_everything_counts(repository, cli):
     assert "set/masks/3.png" in cli("check", "--staged").out
 
 
+def test_amending_a_message_is_not_stopped(repository):
+    assert git("commit", "--amend", "-m", "better words", check=False).returncode == 0
+
+
 def test_since_a_ref(repository, cli):
     git("switch", "-c", "feature")
     assert cli("check", "--since", "main").status == 0

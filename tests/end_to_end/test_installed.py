@@ -34,7 +34,7 @@ def clone(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scripts(clone, tmp_path_factory):
-    """The scripts folder of an empty venv, after pip has built a wheel from git and installed it."""
+    """The scripts folder of an empty venv, with a wheel that pip built from git installed."""
     venv = tmp_path_factory.mktemp("venv")
     run(sys.executable, "-m", "venv", venv)
     folder = venv / ("Scripts" if os.name == "nt" else "bin")

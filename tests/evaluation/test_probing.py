@@ -32,6 +32,16 @@ def test_a_bare_file_probes_each_function(cli):
     assert "dice: matches Dice" in outcome.out
 
 
+def test_a_name_that_contradicts_the_result(data, cli):
+    (data / "code.py").write_text(
+        "def recall(y_true, y):\n    return (y_true * y).sum() / y_true.sum()\n"
+    )
+    assert (
+        "promises sensitivity (recall); it was given the prediction first"
+        in cli("probe-metric", "code.py").out
+    )
+
+
 def test_torch_code_is_given_tensors(data, cli, monkeypatch):
     monkeypatch.delitem(sys.modules, "torch", raising=False)
     (data / "torch.py").write_text("def from_numpy(array):\n    return {'tensor': array}\n")

@@ -105,6 +105,7 @@ def test_empty_masks():
         ("png", lambda p: (p * 65535).astype(np.uint16)),
         ("png", lambda p: rgb((p * 255).round().astype(np.uint8))),
         ("png", lambda p: p.round().astype(np.uint8)[..., None] * np.uint8([0, 128, 0])),
+        ("png", lambda p: 255 - p.round().astype(np.uint8)[..., None] * np.uint8([0, 255, 255])),
         ("npy", lambda p: p.astype(np.float32)[None]),
         ("npy", lambda p: 20 * p - 10),
     ],
@@ -165,6 +166,25 @@ def test_the_figures_are_the_same_after_a_fix(data, values, predictions):
     assert (before.from_originals, after.from_originals) == (0, 6)
     change = next(iter(after.change.values()))
     assert change.low < change.mean < change.high
+
+
+@pytest.mark.parametrize("predicted", [None, (128, 255), (1, 2)])
+def test_renumbering_changes_no_score(data, predicted):
+    write_files(
+        data,
+        sound(3, (128, 255), extension="jpg")
+        | {f"out/{n}.png": shapes(n + 1, predicted or ()) for n in range(3)},
+    )
+    before = masklint.evaluate(data, predicted and "out").sets[0]
+    masklint.fix(data, to_ids=True)
+    after = masklint.evaluate(data, predicted and "out").sets[0]
+    assert (after.before, after.after) == (before.before, before.after)
+    assert after.after["dice"] > 0.7
+
+
+def test_a_predicted_value_that_is_no_class_is_named(data):
+    write_files(data, sound(1, (2, 5)) | {"out/0.png": shapes(0, (1, 2))})
+    assert "predictions hold 1," in masklint.evaluate(data, "out").notes[0]
 
 
 def test_output_formats(data, cli):

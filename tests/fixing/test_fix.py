@@ -42,7 +42,7 @@ FORMS = {
     "pgm": ("pgm", lambda m: m * 255),
     "webp": ("webp", lambda m: saved(m * 255, "WEBP", lossless=True)),
     "rgb 0/1": ("png", rgb),
-    "palette": ("png", lambda m: saved(m, palette=[0, 0, 0, 128, 0, 0])),
+    "palette": ("png", lambda m: saved(m, palette=[4, 2, 4, 252, 254, 252])),
     "dark red": ("png", lambda m: np.dstack([m * 100, m * 0, m * 0])),
     "alpha": ("png", lambda m: np.dstack([rgb(WHITE), m * 255])),
     "grey and alpha": ("png", lambda m: np.dstack([m * 255, m * 255])),
@@ -158,6 +158,51 @@ def test_a_grey_region_is_a_class_unless_the_kind_is_declared(data):
     assert not masklint.fix(data).fixed
     masklint.fix(data, kind="binary")
     assert np.array_equal(load(data / "masks/1.png"), shapes(1, [1, 1]))
+
+
+RED, LANE = np.uint8([[0, 0, 0], [255, 0, 0], [0, 255, 0], [0, 0, 255]]), np.s_[240:243, 8:200]
+DOUBTFUL_SETS = {
+    "red at palette index 0": lambda n: saved(1 - shapes(n, [1]), palette=[255, 0, 0, 0, 0, 0]),
+    "a class per palette": lambda n: saved(shapes(n, [1]), palette=[0, 0, 0, 80 * n, 200, 0]),
+    "a thin colour class under JPEG": lambda n: saved(
+        RED[changed(shapes(n, [1, 2], 256), LANE, 3)], "JPEG", quality=90
+    ),
+    "a thin grey class under JPEG": lambda n: saved(
+        changed(shapes(n), np.s_[86:88, 8:88], 128), "JPEG", quality=90
+    ),
+    "point labels": lambda n: changed(shapes(n, [1]), np.s_[90, 10:70:10], 2),
+    "ids ten apart under JPEG": lambda n: saved(shapes(n, [10, 20, 40], 256), "JPEG"),
+}
+
+
+@pytest.mark.parametrize("name", DOUBTFUL_SETS)
+def test_what_may_be_a_label_is_never_lost(data, name):
+    before = snapshot(masks_only(data, *map(DOUBTFUL_SETS[name], range(4))))
+    assert len(masklint.fix(data).refused) == 4
+    assert snapshot(data) == before
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        (np.dstack([rgb(TRUTH * 0), shapes()]), np.dstack([rgb(TRUTH * 0), WHITE])),
+        (shapes(), np.pad(np.random.default_rng(0).integers(0, 12, (16, 16), np.uint8), 40)),
+        (TRUTH, WHITE),
+    ],
+    ids=["full in alpha", "faint noise", "all ignore"],
+)
+def test_a_second_run_refuses_what_the_first_did(data, usual, odd):
+    masks_only(data, odd, usual, usual, usual)
+    before = snapshot(data)["masks/0.png"]
+    for _ in range(2):
+        masklint.fix(data)
+        assert snapshot(data)["masks/0.png"] == before
+
+
+def test_one_noisy_file_does_not_redefine_a_colour(data):
+    sound_masks = [RED[changed(shapes(n, [1, 2]), np.s_[88:90, 8:60], 3)] for n in range(3)]
+    masks_only(data, through_jpeg(RED[shapes(5, [1, 2])], 75), *sound_masks)
+    assert {name for _, name in faults(data)} == {"0.png"}
 
 
 def test_jpegs_of_ids_are_not_taken_for_binary_masks(data):
@@ -306,6 +351,8 @@ def test_output_is_a_complete_tree(data):
         name.replace(".jpg", ".png") if "masks" in name else name for name in before
     )
     assert (after["train.txt"], snapshot(data)) == (b"masks/0.png\n", before)
+    masklint.fix(data, output=data.parent / "bright", encoding="0/255")
+    assert not masklint.fix(data.parent / "bright").fixed
     with pytest.raises(masklint.MasklintError, match="not empty"):
         masklint.fix(data, output=data.parent / "clean")
 

@@ -90,6 +90,15 @@ def test_geotiff_keeps_its_tags_and_nodata(data):
         assert np.unique(tiff.asarray()).tolist() == [-9999, 0, 1, 2]
 
 
+def test_gdals_validity_mask_is_no_second_frame(data):
+    geotiff("masks/a.tif", shapes())
+    tifffile.imwrite(
+        "masks/a.tif", np.ones((96, 96), bool), append=True, subfiletype=4, photometric="mask"
+    )
+    geotiff("images/a.tif", photo()[..., 0])
+    assert (faults(data), masklint.check(data).sets[0].kind) == ([], "binary")
+
+
 def test_a_shifted_geo_transform(data):
     geotiff("masks/a.tif", shapes(), east=500_010.0)
     geotiff("images/a.tif", photo()[..., 0])

@@ -57,7 +57,10 @@ CASES = {
         Case("lossless webp", {"masks/a.webp": saved(MASK, "WEBP", lossless=True)}),
         *(
             Case(f"png of quality {q}", {A: through_jpeg(MASK, q)}, (A,), "inside a PNG")
-            for q in (50, 75, 95)
+            for q in (50, 75, 95, 100)
+        ),
+        Case(
+            "resized levels", {A: resized(shapes(0, [85, 170, 255]), 2, Image.Resampling.BICUBIC)}
         ),
         Case("cropped after jpeg", {A: through_jpeg(MASK)[3:, 5:]}, (A,)),
         *(
@@ -192,6 +195,14 @@ CASES = {
     ],
     "not-a-mask": [
         Case("noisy", among(through_jpeg(MASK, 20))),
+        Case(
+            "fine and resized",
+            among(
+                resized(
+                    np.tile(np.eye(12, dtype=np.uint8) * 255, (9, 9)), 1.2, Image.Resampling.LANCZOS
+                )
+            ),
+        ),
         Case("photo", among(PHOTO), ("masks/0.png",)),
         Case("grey photo", among(PHOTO[..., 0]), ("masks/0.png",)),
     ],
@@ -365,6 +376,15 @@ CASES = {
             {"masks/train/a.png": draw(".12"), "masks/val/b.png": draw(".1.")},
             ("masks",),
             "lacks class 2",
+        ),
+    ],
+    "palette-mismatch": [
+        Case("one palette", {"masks/a.gif": BLOB, "masks/b.gif": BLOB}),
+        Case(
+            "a class per palette",
+            {"masks/a.gif": BLOB, "masks/b.gif": BLOB // 2},
+            ("masks",),
+            "id 1",
         ),
     ],
     "wrong-extension": [

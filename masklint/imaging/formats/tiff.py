@@ -20,7 +20,11 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     tiff = tifffile.TiffFile(file, name="mask.tif", is_ome=False)  # OME would open other files
     series, page = tiff.series[0], tiff.pages.first
     # A stack that was written page by page reads as one series per page.
-    parts = [part for part in tiff.series if part.shape == series.shape]
+    parts = [
+        part
+        for part in tiff.series
+        if (part.shape, part.dtype) == (series.shape, series.dtype) and not part.keyframe.is_mask
+    ]
     axes, shape = series.axes, series.shape
     if len(parts) > 1:
         axes, shape = f"I{axes}", (len(parts), *shape)
@@ -60,7 +64,7 @@ def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
     if page.photometric == _CMYK:
         return "it is CMYK, which has no exact grey. Export it again as greyscale"
     if len(tiff.series) > parts or tiff.series[0].is_pyramidal:
-        return "it holds overviews or other pages that a rewrite would drop. Export the mask alone"
+        return "a rewrite would drop its overviews or other pages. Export the mask alone"
     if page.is_ome:
         return "its OME metadata would not survive a rewrite. Export it as plain TIFF"
     if _affine(page.tags) is None and any(code in page.tags for code in _GEO_TAGS[:4]):

@@ -29,11 +29,7 @@ class AreaOutlier(Rule):
     defaults = {"factor": 5.0}
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
-        if masks.scheme.kind != "binary":
-            return
-        marked = [
-            (s, area) for s, area in zip(masks.samples, masks.areas, strict=True) if 0 < area < 1
-        ]
+        marked = masks.partly_marked
         if len(marked) < _MIN_MASKS:
             return
         areas = np.array([area for _, area in marked])

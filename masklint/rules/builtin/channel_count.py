@@ -42,5 +42,5 @@ def _fault(record: Record, scheme: Scheme) -> tuple[str, str] | None:
         return "alpha", "an alpha channel that is not the label"
     if record.layout == "colour" and not colours:
         binary = scheme.kind == "binary"
-        return "colour", "a binary mask in colour" if binary else "colour, in a set of ids"
+        return "colour", "a binary mask in colour" if binary else "colour, in a set without it"
     return None

@@ -13,7 +13,7 @@ class FrameworkMismatch(Rule):
     one finding per set.
 
     ## Why it matters
-    The worst cases do not crash: training runs, and learns nothing.
+    Training crashes or, worse, runs and learns nothing.
 
     ## How to fix it
     Run `masklint fix --profile NAME`. It writes the masks that the framework needs, and lists

@@ -31,11 +31,7 @@ class InvertedMask(Rule):
         return round(mask.shape.border_share, 3) if mask.shape else None
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
-        if masks.scheme.kind != "binary":
-            return
-        marked = [
-            (s, area) for s, area in zip(masks.samples, masks.areas, strict=True) if 0 < area < 1
-        ]
+        marked = masks.partly_marked
         if len(marked) < _MIN_MASKS:
             return
         points = np.array([(area, s.record.measures.get(self.name, area)) for s, area in marked])

@@ -49,7 +49,8 @@ class NonBinary(Rule):
                         if few and set(values).isdisjoint(tally.classes)
                         else "unknown"
                     )
-                message = f"{count(pixels, 'pixel')} of {masks.scheme.examples(values)} ({cause})"
+                message = f"{count(pixels, 'pixel')} of {masks.scheme.examples(values)}"
+                message += "" if cause == "unknown" else f" ({cause})"
                 details = {"cause": cause, "values": tally.distinct, "noisy_pixels": pixels}
                 yield Problem(sample.path, message, details, pixels)
 
