@@ -17,9 +17,10 @@ from PIL import Image, ImageDraw
 
 import masklint
 from masklint.api.checking import audit
-from masklint.imaging.cleaning import Recipe, clean
+from masklint.imaging.cleaning import clean
 from masklint.imaging.mask import Mask
 from masklint.imaging.reading import read_raster
+from masklint.imaging.recipe import Recipe
 
 ROUNDS = 3
 HEURISTICS = [

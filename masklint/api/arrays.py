@@ -18,10 +18,12 @@ from masklint.engine.registry import choose_rules
 from masklint.errors import RefusedError, UnreadableError
 from masklint.findings import Finding
 from masklint.imaging.channels import unpack
-from masklint.imaging.cleaning import Recipe, clean, refusal
+from masklint.imaging.cleaning import clean
 from masklint.imaging.formats.npy import from_array
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Array
+from masklint.imaging.recipe import Recipe
+from masklint.imaging.refusals import refusal
 from masklint.imaging.scheme import Scheme
 from masklint.rules import MaskSet, Rule, Sample
 

@@ -13,7 +13,7 @@ from masklint.wording import count, printable
 @options.shared
 def command(path: str | None, **given: Any) -> None:
     """Accept today's findings, so that only new ones fail."""
-    from masklint.api.adopting import write_baseline
+    from masklint.api.baselining import write_baseline
 
     with working() as running:
         target, accepted = write_baseline(path or ".", **given, **running)

@@ -26,7 +26,7 @@ repos:
 @options.shared
 def command(path: str | None, **given: Any) -> None:
     """Write the inferred layout and scheme to masklint.toml, so that they no longer drift."""
-    from masklint.api.adopting import write_config
+    from masklint.api.initialising import write_config
 
     with working() as running:
         target, text = write_config(path or ".", **given, **running)

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from masklint.config.classes import TABLE_NAMES
-from masklint.config.paths import ancestors, compile_globs, is_within, join, name_of, parent
+from masklint.config.paths import compile_globs, join, name_of, parent
 from masklint.config.settings import SetSettings, Settings
 from masklint.dataset.gaps import find_gaps
-from masklint.dataset.layout import DeadEntries, Layout
+from masklint.dataset.layout import Layout
 from masklint.dataset.pairing import Pairing, pair_series
 from masklint.dataset.roles import Probe, assign_roles
 from masklint.dataset.series import Series, divide
 from masklint.dataset.sets import gather_sets, kind_of
 from masklint.dataset.storage import Listing
-from masklint.dataset.words import Role, role_of
+from masklint.dataset.tables import find_class_tables
+from masklint.dataset.words import Role, role_of, words
 from masklint.wording import count
 
 _Declaration = tuple[Role, str] | None
@@ -26,7 +27,7 @@ def discover(root: str, listing: Listing, settings: Settings, probe: Probe) -> L
     if not layout.sets and any(series.role == "aside" for series in found):
         layout, paired = _arrange(root, listing, found, declarations, probe, asides=True)
     find_gaps(layout, paired)
-    _find_class_tables(layout)
+    find_class_tables(layout)
     return layout
 
 
@@ -98,10 +99,14 @@ def _pair(root: str, found: list[Series]) -> dict[Series, Pairing]:
     paired = pair_series(root, having("mask"), having("image"))
     # Drawn or heavily cropped images are flat too. Named masks with no others claim them.
     alone = [series for series in having("mask") if series not in paired]
-    lonely = [series for series in alone if series.sure or series.declared is not None]
-    lonely = lonely or [series for series in alone if series.named]
-    flat = list(set(alone) - set(lonely))
-    flat.sort(key=lambda series: (series.folder, series.names[0]))
+    labelled = {words(name_of(s.folder))[:-1] for s in alone if s.sure}  # `seg` of `seg_labels`
+    flat = [
+        s
+        for s in alone
+        if not s.named
+        or (not s.sure and s.declared is None and words(name_of(s.folder)) in labelled)
+    ]
+    lonely = sorted(set(alone) - set(flat), key=lambda series: (series.folder, series.names[0]))
     if lonely and flat:
         for series, pairing in pair_series(root, lonely, flat).items():
             paired[series] = pairing
@@ -151,52 +156,3 @@ def _credible_masks(layout: Layout, paired: Mapping[Series, Pairing], asides: bo
                 "pass --masks to check them"
             )
     return kept
-
-
-def _find_class_tables(layout: Layout) -> None:
-    tables = {path for path in layout.listing.others if name_of(path) in TABLE_NAMES}
-    for found in layout.sets if tables else ():
-        folders = [f for f in ancestors(found.series[0].folder) if is_within(f, layout.root)]
-        paths = (join(folder, name) for folder in folders for name in TABLE_NAMES)
-        found.class_table = next((path for path in paths if path in tables), None)
-
-
-def layout_from_pairs(
-    root: str, listing: Listing, source: str, pairs: list[tuple[str, str]], present: set[str]
-) -> Layout:
-    """The layout that a `--pairs` file spells out. `present` are those of its files that exist."""
-    images: dict[str, list[str]] = defaultdict(list)
-    for image, mask in pairs:
-        if mask in present:
-            images[mask] += [image] if image in present and image not in images[mask] else []
-
-    def series_of(paths: set[str], role: Role) -> list[Series]:
-        folders: dict[str, list[str]] = defaultdict(list)
-        for path in sorted(paths):
-            folders[parent(path)].append(name_of(path))
-        found = [series for folder, names in folders.items() for series in divide(folder, names)]
-        for series in found:
-            series.role, series.named, series.declared = role, True, name_of(source)
-            series.reason = f"listed in {name_of(source)}"
-        return found
-
-    masks = series_of(set(images), "mask")
-    photos = series_of({image for image, _ in pairs if image in present}, "image")
-    assign_roles(root, masks + photos, lambda paths: {})
-    owners = {path: series for series in photos for path in series.paths}
-    paired = {}
-    for series in masks:
-        own = [tuple(images[path]) for path in series.paths]
-        if partners := list(dict.fromkeys(owners[path] for paths in own for path in paths)):
-            paired[series] = Pairing(own, partners, root, f"by {name_of(source)}")
-    layout = Layout(root, listing, masks + photos, gather_sets(root, masks, paired, set()))
-    for found in layout.sets:
-        found.declared = None
-        found.orphans = [mask for mask, own in found.pairs.items() if not own]
-        found.unlabelled = {
-            i: mask or i for i, mask in pairs if i in present and mask not in present
-        }
-        if dead := [name_of(mask or i) for i, mask in pairs if present.isdisjoint((i, mask))]:
-            found.dead_entries.append(DeadEntries(source, tuple(dead)))
-    _find_class_tables(layout)
-    return layout

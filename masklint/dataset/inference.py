@@ -9,8 +9,8 @@ from statistics import median
 from msgspec.structs import replace
 
 from masklint.config.settings import Kind
+from masklint.imaging.distances import TOLERANCE, full_scale
 from masklint.imaging.mask import Record
-from masklint.imaging.noise import TOLERANCE, full_scale
 from masklint.imaging.raster import Value
 from masklint.imaging.scheme import ENCODINGS, Scheme, gap, in_terms_of, is_id_like, own_foreground
 

@@ -18,8 +18,9 @@ from masklint.config.paths import (
     parent,
 )
 from masklint.config.settings import Settings
-from masklint.dataset.discovery import declared_sets, discover, layout_from_pairs
+from masklint.dataset.discovery import declared_sets, discover
 from masklint.dataset.layout import Layout
+from masklint.dataset.listed import layout_from_pairs
 from masklint.dataset.lists import read_pairs
 from masklint.dataset.matching import Pool
 from masklint.dataset.roles import Probe
@@ -132,7 +133,9 @@ class Locator:
 
     def _children(self, folder: str) -> tuple[list[str], list[str]]:
         try:
-            below, files = self._storage.children(folder)
+            below, files = (
+                self._storage.children(folder) if self._storage.contains(folder) else ([], [])
+            )
         except OSError:
             return [], []
         return sorted(below), sorted(files)

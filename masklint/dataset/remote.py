@@ -48,6 +48,8 @@ def _filesystem(base: str, archive: bool, process: int, run: bytes) -> Any:
 
 
 class RemoteStorage(Storage):
+    """Paths outside it are local: predictions, lists and class tables often are."""
+
     is_local = False
 
     def __init__(self, base: str, archive: bool) -> None:
@@ -65,9 +67,10 @@ class RemoteStorage(Storage):
     def _fs(self) -> Any:
         return _filesystem(self._base, self._archive, os.getpid(), self._run)
 
+    def contains(self, path: str) -> bool:
+        return is_within(path, self._base)
+
     def _inner(self, path: str) -> str:
-        if not path.startswith(self._base):
-            raise FileNotFoundError(path)
         return path[len(self._base) :].strip("/") if self._archive else path
 
     @contextmanager
@@ -99,7 +102,7 @@ class RemoteStorage(Storage):
 
     def walk(self, folders: Iterable[str], exclude: Iterable[str] = ()) -> Listing:
         for folder in folders:
-            if not self._is_listed(folder) and folder.startswith(self._base):
+            if not self._is_listed(folder) and self.contains(folder):
                 try:
                     self._list(folder)
                 except OSError as error:
@@ -110,6 +113,8 @@ class RemoteStorage(Storage):
         return any(is_within(path, folder) for folder in self._listed)
 
     def children(self, folder: str) -> tuple[list[str], list[str]]:
+        if not self.contains(folder):
+            return super().children(folder)
         if self._is_listed(folder):
             below, files = self._folders.get(folder, (set(), set()))
         else:
@@ -123,12 +128,14 @@ class RemoteStorage(Storage):
         return [n for n in below if not is_litter(n)], [n for n in files if not is_litter(n)]
 
     def is_folder(self, path: str) -> bool:
-        return path == self._base or self._ask("isdir", path)
+        return self._ask("isdir", path) if self.contains(path) else super().is_folder(path)
 
     def exists(self, path: str) -> bool:
-        return path in self._stamps or path == self._base or self._ask("exists", path)
+        return self._ask("exists", path) if self.contains(path) else super().exists(path)
 
     def _ask(self, question: str, path: str) -> bool:
+        if path == self._base or path in self._stamps:
+            return path == self._base or question == "exists"
         try:
             with self._errors():
                 return getattr(self._fs, question)(self._inner(path))
@@ -138,17 +145,16 @@ class RemoteStorage(Storage):
             raise MasklintError(f"Cannot reach {path}: {error}. Check your credentials.") from None
 
     def open(self, path: str) -> BinaryIO:
+        if not self.contains(path):
+            return super().open(path)
         with self._errors():
             return io.BytesIO(self._fs.cat_file(self._inner(path)))
 
     def peek(self, path: str) -> BinaryIO:
-        if self._archive:  # a compressed member cannot be read from the middle
+        if self._archive or not self.contains(path):  # a zip member has no ranges
             return self.open(path)
         with self._errors():
             return self._fs.open(path, "rb", block_size=_PEEK_BYTES, cache_type="blockcache")
 
     def stamp(self, path: str) -> str | None:
-        return self._stamps.get(path)
-
-    def _link_target(self, folder: str) -> None:
-        return None
+        return self._stamps.get(path) if self.contains(path) else super().stamp(path)

@@ -52,6 +52,10 @@ class Storage:
     #: Each request waits on a network, so many should be under way at once.
     is_slow = False
 
+    def contains(self, path: str) -> bool:
+        """Whether the dataset can extend to this path."""
+        return True
+
     def children(self, folder: str) -> tuple[list[str], list[str]]:
         """The names of a folder's folders and of its files. Raises OSError."""
         folders: list[str] = []
@@ -92,9 +96,6 @@ class Storage:
             return None
         return f"{status.st_size} {modified} {status.st_ctime_ns} {status.st_ino}"
 
-    def _link_target(self, folder: str) -> str | None:
-        return os.path.realpath(folder) if os.path.islink(folder) else None
-
     def walk(self, folders: Iterable[str], exclude: Iterable[str] = ()) -> Listing:
         """Every file below `folders`, without hidden files, litter and excluded paths."""
         listing, visits = Listing(), Counter[str]()
@@ -119,7 +120,7 @@ class Storage:
             listing.add(folder, sorted(files))
             for name in sorted(below, reverse=True):
                 path = join(folder, name)
-                target = self._link_target(path)
+                target = os.path.realpath(path) if os.path.islink(path) else None
                 if target is None:
                     pending.append((path, trail))
                     continue

@@ -8,7 +8,8 @@ from masklint.config.settings import Settings
 from masklint.engine.registry import crashed
 from masklint.errors import MasklintError
 from masklint.findings import Finding
-from masklint.imaging.cleaning import Recipe, rewrite_refusal
+from masklint.imaging.recipe import Recipe
+from masklint.imaging.refusals import rewrite_refusal
 from masklint.rules import MaskSet, Problem, Rule
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from masklint.config.paths import is_url
+from masklint.config.paths import common_folder, is_url
 from masklint.config.settings import Settings
 from masklint.dataset.storage import Storage
 from masklint.engine.baseline import without_accepted
@@ -13,6 +13,7 @@ from masklint.engine.judging import judge
 from masklint.engine.measuring import Measurer
 from masklint.engine.survey import Survey, find_datasets, measure_sets
 from masklint.engine.workers import Progress, Workers
+from masklint.errors import MasklintError
 from masklint.findings import Finding
 from masklint.rules import MaskSet, Rule
 
@@ -67,6 +68,12 @@ class Run:
         survey = self.discover()
         measure_sets(survey, self.settings, self.measurer, self.rules, images)
         return survey
+
+    def home(self, survey: Survey) -> str:
+        """The folder in which a config or a baseline belongs."""
+        if not self.storage.is_local:
+            raise MasklintError("This writes into the dataset, so it needs a local folder.")
+        return common_folder(layout.root for layout in survey.layouts)
 
     def audit(self) -> Audit:
         survey = self.survey()

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +21,8 @@ Progress = Callable[[str, int, int], None]
 
 _BATCH_SECONDS = 0.05
 _MAX_BATCH = 512
-_POOL_WORTH_SECONDS = 0.1
+#: Workers are forked on Linux. Elsewhere each has to import numpy first.
+_POOL_WORTH_SECONDS = 0.1 if sys.platform == "linux" else 0.8
 _THREAD_WORTH_SECONDS = 0.0002  # shorter work holds the GIL throughout
 _FEW_ITEMS = 16
 _REMOTE_THREADS = 32

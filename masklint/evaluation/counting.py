@@ -13,14 +13,17 @@ from masklint.evaluation.originals import Original, overall_mapping
 from masklint.evaluation.predictions import Scale
 from masklint.evaluation.readings import READINGS, as_loaded
 from masklint.evaluation.results import Skipped
-from masklint.fixing.store import digest, read_original
+from masklint.fixing.files import digest
+from masklint.fixing.store import read_original
 from masklint.imaging.channels import as_colours
-from masklint.imaging.cleaning import Recipe, clean, refusal
+from masklint.imaging.cleaning import clean
 from masklint.imaging.formats.npy import from_array
 from masklint.imaging.mask import Mask, Record
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.raster import Array, Value
 from masklint.imaging.reading import read_raster
+from masklint.imaging.recipe import Recipe
+from masklint.imaging.refusals import refusal
 from masklint.imaging.runs import strips
 from masklint.imaging.scheme import stray_pixels
 from masklint.wording import size

@@ -25,9 +25,9 @@ from masklint.evaluation.predictions import (
 from masklint.evaluation.readings import losing_readings
 from masklint.evaluation.results import Evaluation, SetEvaluation, Skipped
 from masklint.fixing.renumbering import consecutive
-from masklint.imaging.cleaning import Recipe
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Value
+from masklint.imaging.recipe import Recipe
 from masklint.imaging.scheme import Scheme, in_terms_of, is_id_like
 from masklint.wording import count, some
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from masklint.config.paths import absolute, is_within, join
-from masklint.fixing.store import Entry, Renumbering, Store
+from masklint.fixing.journal import Entry, Renumbering
+from masklint.fixing.store import Store
 
 
 class Original(NamedTuple):

@@ -15,8 +15,8 @@ from masklint.dataset.storage import Storage
 from masklint.dataset.words import role_of, split_of, words
 from masklint.errors import MasklintError
 from masklint.imaging.channels import as_colours, components
+from masklint.imaging.distances import TOLERANCE, full_scale
 from masklint.imaging.mask import Mask
-from masklint.imaging.noise import TOLERANCE, full_scale
 from masklint.imaging.raster import Array
 from masklint.imaging.scheme import gap
 

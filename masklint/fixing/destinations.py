@@ -9,8 +9,9 @@ from typing import Protocol
 from masklint.config.paths import absolute, common_folder, is_within, join, parent, relative
 from masklint.dataset.storage import Listing
 from masklint.errors import MasklintError
+from masklint.fixing.journal import Choice
 from masklint.fixing.plan import SetPlan
-from masklint.fixing.store import Choice, Store
+from masklint.fixing.store import Store
 from masklint.fixing.transaction import Transaction
 
 

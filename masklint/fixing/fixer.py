@@ -14,11 +14,12 @@ from masklint.errors import MasklintError
 from masklint.findings import Finding
 from masklint.fixing.destinations import Destination, InPlace, NewTree, Nowhere, outermost
 from masklint.fixing.guards import dataset_root, refuse_unsafe_paths
+from masklint.fixing.journal import Choice
 from masklint.fixing.mentions import update_lists
 from masklint.fixing.plan import FixOptions, SetPlan, plan_set
 from masklint.fixing.results import Fixed, FixedSet, FixResult, Refused
 from masklint.fixing.rewriting import CHANGED_MEANWHILE, Scorer, rewrite
-from masklint.fixing.store import Choice, Store
+from masklint.fixing.store import Store
 from masklint.fixing.undoing import carry_on
 from masklint.rules import MaskSet
 from masklint.wording import count, some

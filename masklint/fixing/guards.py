@@ -8,8 +8,8 @@ from functools import cache, partial
 from masklint.config.paths import is_within, name_of, parent
 from masklint.config.settings import Settings
 from masklint.engine.run import Run
+from masklint.fixing.files import real
 from masklint.fixing.plan import FixOptions, SetPlan
-from masklint.fixing.store import real
 
 
 def dataset_root(plan: SetPlan, settings: Settings) -> str:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from masklint.config.paths import absolute, ancestors, is_within, name_of, parent
 from masklint.config.text_files import MAX_TEXT_BYTES
 from masklint.engine.run import Audit
-from masklint.fixing.store import LIST_EXTENSIONS, real
+from masklint.fixing.files import real
+from masklint.fixing.store import LIST_EXTENSIONS
 
 _MAX_ENTRY_BYTES = 1024
 _DELIMITER = re.compile(rb"""[\r\n\t,;|"]|\xef\xbb\xbf""")

@@ -13,10 +13,10 @@ from masklint.engine.run import Audit
 from masklint.errors import MasklintError
 from masklint.findings import Finding
 from masklint.fixing import renumbering
-from masklint.fixing.store import Choice
-from masklint.imaging.cleaning import Recipe, rewrite_refusal
+from masklint.fixing.journal import Choice
 from masklint.imaging.mask import Record
-from masklint.imaging.reading import EXTENSIONS
+from masklint.imaging.recipe import Recipe
+from masklint.imaging.refusals import rewrite_refusal
 from masklint.rules import MaskSet, Sample
 from masklint.wording import quote
 
@@ -103,7 +103,6 @@ def _own_files(masks: MaskSet) -> str:
 
 
 def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | None) -> None:
-    """Set the recipe's foreground or mapping."""
     masks, scheme = plan.masks, plan.masks.scheme
     if (options.map or options.to_ids) and not plan.whole:
         raise MasklintError(f"--map and --to-ids renumber a whole set. Name all of {masks.name}.")
@@ -112,39 +111,14 @@ def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | No
         mapping = renumbering.from_map(renumbering.parse_map(options.map), scheme)
         plan.choice = replace(plan.choice, map=options.map) if mapping else plan.choice
     if scheme.kind == "binary":
-        if mapping and (mapping[0] != 0 or not 0 < mapping[scheme.foreground] < 256):
-            raise MasklintError("In a binary set, --map keeps 0 and moves foreground to 1-255.")
-        asked = (
-            (mapping and mapping[scheme.foreground])
-            or (options.encoding and FOREGROUNDS[options.encoding])
-            or (masks.profile and masks.profile.foreground)
-            or (1 if options.to_ids else None)
-            or (int(scheme.foreground) if options.map and not scheme.colour else None)
-        )
-        standing = (configured and FOREGROUNDS[configured]) or plan.choice.foreground
-        foreground = 255 if scheme.colour else int(scheme.foreground)
-        if plan.whole:
-            foreground = asked or standing or 1
-            plan.choice = replace(plan.choice, foreground=asked or plan.choice.foreground)
-            if configured and foreground != standing:
-                plan.notes.append(f'The config still has encoding = "{configured}". Change it.')
-        elif (asked or standing or 1) != foreground and not plan.hook:
-            folder = quote(masks.show(masks.layout.folder))
-            plan.notes.append(
-                f"{masks.name} stays 0/{foreground}. "
-                f"Only a run on all of it changes that: masklint fix {folder}"
-            )
-        plan.recipe = replace(plan.recipe, foreground=foreground)
-    elif scheme.kind in ("classes", "colours") and plan.whole and not options.map:
+        _choose_foreground(plan, _asked_foreground(masks, options, mapping), configured)
+        return
+    if scheme.kind in ("classes", "colours") and plan.whole and not options.map:
         if options.to_ids:
             mapping = renumbering.consecutive(scheme)
         elif masks.profile:
             mapping = renumbering.for_profile(masks.profile, scheme)
-    if (
-        scheme.kind != "binary"
-        and mapping
-        and (scheme.colour or any(k != v for k, v in mapping.items()))
-    ):
+    if mapping and (scheme.colour or any(old != new for old, new in mapping.items())):
         plan.recipe = replace(plan.recipe, mapping=mapping)
         if scheme.values_declared and not (scheme.table and scheme.colour):
             ids = sorted({mapping[value] for value in scheme.values})
@@ -154,61 +128,85 @@ def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | No
             )
 
 
+def _asked_foreground(
+    masks: MaskSet, options: FixOptions, mapping: renumbering.Mapping | None
+) -> int | None:
+    scheme = masks.scheme
+    if mapping:
+        if mapping[0] != 0 or not 0 < mapping[scheme.foreground] < 256:
+            raise MasklintError("In a binary set, --map keeps 0 and moves foreground to 1-255.")
+        return mapping[scheme.foreground]
+    if options.encoding:
+        return FOREGROUNDS[options.encoding]
+    if masks.profile:
+        return masks.profile.foreground
+    if options.map and not scheme.colour:  # it has been applied already
+        return int(scheme.foreground)
+    return 1 if options.to_ids else None
+
+
+def _choose_foreground(plan: SetPlan, asked: int | None, configured: Encoding | None) -> None:
+    masks, scheme = plan.masks, plan.masks.scheme
+    standing = FOREGROUNDS[configured] if configured else plan.choice.foreground
+    wanted, present = asked or standing or 1, 255 if scheme.colour else int(scheme.foreground)
+    plan.recipe = replace(plan.recipe, foreground=wanted if plan.whole else present)
+    if plan.whole:
+        plan.choice = replace(plan.choice, foreground=asked or plan.choice.foreground)
+        if configured and wanted != standing:
+            plan.notes.append(f'The config still has encoding = "{configured}". Change it.')
+    elif wanted != present and not plan.hook:
+        command = f"masklint fix {quote(masks.show(masks.layout.folder))}"
+        plan.notes.append(
+            f"{masks.name} stays 0/{present}. Only a run on all of it changes that: `{command}`"
+        )
+
+
 def _plan_mask(
     plan: SetPlan, sample: Sample, findings: Sequence[Finding], audit: Audit, options: FixOptions
 ) -> None:
-    record, recipe, header = sample.record, plan.recipe, sample.record.header
-    faulty = False
+    record, header, profile = sample.record, sample.record.header, plan.masks.profile
+    recipe = _with_guesses(plan, sample, findings, audit) if options.unsafe_fixes else plan.recipe
+    binary = recipe.scheme.kind == "binary"
+    keep_name = plan.choice.keep_names or plan.hook or header.kept_name
+    uniform = plan.whole and (binary or profile is not None) and not keep_name
+    name, new_path = header.format, sample.path
+    if (uniform or header.lossy) and _is_plain_picture(record):
+        name, (stem, extension) = "PNG", split_extension(sample.path)
+        new_path = sample.path if keep_name or extension == ".png" else f"{stem}.png"
+    drop_palette = binary or bool(recipe.mapping or (plan.whole and profile and profile.palette))
+
+    needed = recipe is not plan.recipe or bool(recipe.mapping)
+    needed |= any(audit.rules[finding.rule].remedy == "clean" for finding in findings)
+    if plan.whole:
+        needed |= binary and not _is_tidy(record, recipe.foreground)
+        needed |= uniform and (name, new_path) != (header.format, sample.path)
+        needed |= drop_palette and header.palette
+    if needed and (reason := rewrite_refusal(record, recipe)):
+        plan.refused[sample.path] = reason
+    elif needed:
+        plan.changes.append(Change(sample.path, new_path, name, record, recipe, not drop_palette))
+
+
+def _with_guesses(
+    plan: SetPlan, sample: Sample, findings: Sequence[Finding], audit: Audit
+) -> Recipe:
+    """The set's recipe, with the unsafe fixes that this mask's findings call for."""
+    recipe = plan.recipe
     for finding in findings:
-        remedy = audit.rules[finding.rule].remedy
-        chosen = options.unsafe_fixes and finding.rule in audit.settings.select
-        if remedy == "clean":
-            faulty = True
-        elif remedy == "resize" and options.unsafe_fixes:
-            if finding.details["cause"] != "scaled" or header.affine:
-                plan.refused[sample.path] = (
-                    "resizing is a fair guess only for a picture of its image's aspect ratio. "
-                    "Export it at the right size"
-                )
-            else:
+        remedy, chosen = audit.rules[finding.rule].remedy, finding.rule in audit.settings.select
+        if remedy == "resize":
+            if finding.details["cause"] == "scaled" and not sample.record.header.affine:
                 recipe = replace(recipe, resize_to=tuple(finding.details["image"]))
+            else:
+                plan.refused[sample.path] = (
+                    "it keeps its size: resizing is a fair guess only for a picture of its "
+                    "image's aspect ratio. Export it at the right size"
+                )
         elif remedy == "invert" and chosen:
             recipe = replace(recipe, invert=True)
         elif remedy == "despeckle" and chosen:
             recipe = replace(recipe, speck_area=finding.details["max_area"])
-
-    binary = recipe.scheme.kind == "binary"
-    profile = plan.masks.profile
-    drop_palette = (
-        binary or bool(recipe.mapping) or bool(plan.whole and profile and profile.palette)
-    )
-    keep_name = plan.choice.keep_names or audit.settings.staged or header.kept_name
-    to_png = (
-        (binary or bool(profile)) and plan.whole and not keep_name and _is_plain_picture(record)
-    )
-    name = "PNG" if (header.lossy and _is_plain_picture(record)) or to_png else header.format
-    new_path = sample.path
-    if name == "PNG" and not keep_name and (to_png or header.lossy):
-        stem, extension = split_extension(sample.path)
-        new_path = sample.path if extension in EXTENSIONS["PNG"] else f"{stem}.png"
-
-    untidy = plan.whole and binary and not _is_tidy(record, recipe.foreground)
-    converted = plan.whole and (new_path, name) != (sample.path, header.format)
-    unpaletted = plan.whole and header.palette and drop_palette
-    if (
-        faulty
-        or recipe is not plan.recipe
-        or recipe.mapping
-        or untidy
-        or unpaletted
-        or (converted and to_png)
-    ):
-        if reason := rewrite_refusal(record, recipe):
-            plan.refused[sample.path] = reason
-        else:
-            plan.changes.append(
-                Change(sample.path, new_path, name, record, recipe, not drop_palette)
-            )
+    return recipe
 
 
 def _is_plain_picture(record: Record) -> bool:

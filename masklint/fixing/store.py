@@ -4,143 +4,27 @@ It may have come with a downloaded dataset, so nothing in it is trusted to name 
 """
 
 import contextlib
-import hashlib
-import json  # msgspec cannot write names that are not UTF-8
 import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from typing import TypeVar
-
-import msgspec
 
 from masklint.config.paths import absolute, ancestors, is_within, join, parent, relative
 from masklint.dataset.storage import PICTURE_EXTENSIONS, Storage
 from masklint.errors import MasklintError
+from masklint.fixing.files import digest, real, sync_folder, write_durably
+from masklint.fixing.journal import (
+    JOURNAL_VERSION,
+    Choice,
+    Choices,
+    Entry,
+    Journal,
+    load_document,
+    save_document,
+)
 
 STORE_NAME = ".masklint"
-JOURNAL_VERSION = 1
 LIST_EXTENSIONS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".lst", ".list", ".odgt")
-
-
-class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a user chose for the masks below one folder."""
-
-    foreground: int | None = None
-    keep_names: bool = False
-    #: The last --map, so that repeating one such as 1:2,2:1 does not swap back.
-    map: str | None = None
-    #: The set kept its labels in alpha, which its fixed files no longer show.
-    alpha_held: bool = False
-
-
-class Renumbering(msgspec.Struct, frozen=True):
-    """What became of the values of the masks below one folder."""
-
-    folder: str
-    colour: bool
-    pairs: list[tuple[int | float, int]]
-
-
-class Entry(msgspec.Struct, gc=False):
-    """One replaced file. Paths are relative to the journal's root."""
-
-    path: str
-    new_path: str
-    #: SHA-256 of the old and the new bytes.
-    before: str
-    after: str
-    #: Where the old bytes lie in originals.zip, which is not compressed.
-    offset: int
-    size: int
-    mode: int
-    mtime_ns: int
-    #: The target, if the file was a symbolic link.
-    link: str | None = None
-
-
-class Journal(msgspec.Struct):
-    version: int
-    #: Nanoseconds since 1970. One run has the same time in every store that it wrote to.
-    time: int
-    #: Relative to the folder that holds the store.
-    root: str
-    entries: list[Entry]
-    choices_before: dict[str, Choice] = {}
-    renumberings: list[Renumbering] = []
-
-
-class _Choices(msgspec.Struct):
-    version: int
-    folders: dict[str, Choice]
-
-
-_Document = TypeVar("_Document", Journal, _Choices)
-
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def digest_of(path: str) -> str | None:
-    """None if there is no readable file."""
-    try:
-        with Storage().open(path) as file:
-            return digest(file.read())
-    except OSError:
-        return None
-
-
-def real(path: str) -> str:
-    return absolute(os.path.realpath(path))
-
-
-def sync_folder(folder: str) -> None:
-    if os.name != "nt":  # Windows cannot open a folder, and journals its renames itself
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def write_durably(path: str, data: bytes) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        os.remove(f"{path}.part")  # it could be a link
-    with open(f"{path}.part", "xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(f"{path}.part", path)
-    sync_folder(parent(path))
-
-
-def _save(path: str, document: Journal | _Choices) -> None:
-    write_durably(path, json.dumps(msgspec.to_builtins(document)).encode())
-
-
-def _load(path: str, kind: type[_Document]) -> _Document:
-    try:
-        with Storage().open(path) as file:
-            document = json.load(file)
-        if document["version"] != JOURNAL_VERSION:
-            raise MasklintError(
-                f"{path} has version {document['version']}, and this masklint reads "
-                f"version {JOURNAL_VERSION}. Upgrade masklint."
-            )
-        return msgspec.convert(document, kind)
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        RecursionError,
-        msgspec.ValidationError,
-    ) as error:
-        raise MasklintError(
-            f"{path} is damaged ({error}). Move its folder away to go on; "
-            "any originals.zip in it opens with an unzip tool."
-        ) from None
 
 
 class KeptRun:
@@ -158,13 +42,13 @@ class KeptRun:
         return os.path.isdir(self.staging) or os.path.exists(self.undoing_marker)
 
     def load(self) -> "KeptRun":
-        self.journal = _load(self.journal_path, Journal)
+        self.journal = load_document(self.journal_path, Journal)
         self.root = absolute(self.journal.root, parent(self.store.folder))
         return self
 
     def save(self, journal: Journal, root: str) -> None:
         self.journal, self.root = journal, root
-        _save(self.journal_path, journal)
+        save_document(self.journal_path, journal)
         sync_folder(parent(self.folder))
         sync_folder(self.store.folder)
         sync_folder(parent(self.store.folder))
@@ -282,7 +166,7 @@ class Store:
     def choices(self) -> dict[str, Choice]:
         """By folder, relative to the one that holds the store."""
         exists = os.path.exists(self._choices_path)
-        return _load(self._choices_path, _Choices).folders if exists else {}
+        return load_document(self._choices_path, Choices).folders if exists else {}
 
     def choice_for(self, folder: str) -> Choice | None:
         choices = self.choices()
@@ -297,4 +181,4 @@ class Store:
 
     def save_choices(self, choices: dict[str, Choice]) -> None:
         if choices != self.choices():
-            _save(self._choices_path, _Choices(JOURNAL_VERSION, choices))
+            save_document(self._choices_path, Choices(JOURNAL_VERSION, choices))

@@ -15,16 +15,9 @@ import zipfile
 from typing import Self
 
 from masklint.config.paths import join, parent, relative
-from masklint.fixing.store import (
-    JOURNAL_VERSION,
-    Entry,
-    Journal,
-    KeptRun,
-    Renumbering,
-    Store,
-    digest,
-    digest_of,
-)
+from masklint.fixing.files import digest, digest_of
+from masklint.fixing.journal import JOURNAL_VERSION, Entry, Journal, Renumbering
+from masklint.fixing.store import KeptRun, Store
 from masklint.imaging.raster import Value
 
 _TRANSIT_NAME = ".masklint-transit"

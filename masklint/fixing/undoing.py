@@ -7,17 +7,10 @@ from contextlib import ExitStack
 from masklint.config.paths import Display, absolute, join, parent
 from masklint.dataset.storage import is_litter
 from masklint.errors import MasklintError
+from masklint.fixing.files import digest_of, sync_folder, write_durably
+from masklint.fixing.journal import Entry
 from masklint.fixing.results import Refused, UndoResult
-from masklint.fixing.store import (
-    STORE_NAME,
-    Entry,
-    KeptRun,
-    Store,
-    digest_of,
-    read_original,
-    sync_folder,
-    write_durably,
-)
+from masklint.fixing.store import STORE_NAME, KeptRun, Store, read_original
 from masklint.fixing.transaction import drop_transit, finish, move_into_place, stage
 
 

@@ -53,7 +53,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
         if self.header.channels > 4 or len(tally.classes) > 48:
             return "photo"
         flat = tally.count(tally.classes) / tally.pixels
-        if noise.unexplained < 0.02 and flat > 0.5:
+        if (noise.unexplained < 0.02 and flat > 0.5) or (noise.separate and flat > 0.02):
             return "mask"
         if flat > 0.85:
             return "unsure" if noise.edge_width > (2 if noise.grain > 0.25 else 10) else "mask"

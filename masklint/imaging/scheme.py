@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 
 from masklint.config.settings import Kind
+from masklint.imaging.distances import TOLERANCE, full_scale
 from masklint.imaging.mask import Record
-from masklint.imaging.noise import TOLERANCE, full_scale
 from masklint.imaging.raster import Value
 from masklint.wording import some
 

@@ -7,8 +7,9 @@ So each noisy pixel chooses only among the classes that have a solid region clos
 import numpy as np
 
 from masklint.imaging.channels import components
+from masklint.imaging.distances import TOLERANCE, class_spacing, nearest_class
 from masklint.imaging.neighbours import boundaries, dilate
-from masklint.imaging.noise import TOLERANCE, Noise, nearest_class
+from masklint.imaging.noise import Noise
 from masklint.imaging.raster import Array
 from masklint.imaging.runs import find_runs
 
@@ -33,8 +34,7 @@ def _snap_tile(tile: Array, classes: Array, colour: bool, noise: Noise | None) -
     runs = find_runs(tile)
     nearest, gap = nearest_class(components(runs.values, colour), centres)
     labels = np.repeat(nearest.astype(np.uint16), runs.lengths).reshape(tile.shape)
-    spacing = np.abs(centres[:, None] - centres).max(axis=2)
-    slack = 0 if noise is None else spacing[spacing > 0].min(initial=6 * TOLERANCE) / 4
+    slack = 0 if noise is None else min(1.5 * TOLERANCE, class_spacing(centres) / 4)
     sure = np.repeat(gap <= slack, runs.lengths).reshape(tile.shape)
     reaches = [1]
     if noise is not None:

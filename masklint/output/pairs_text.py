@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from masklint.config.paths import join
 from masklint.dataset.layout import Layout
+from masklint.dataset.naming import describe_files
 from masklint.dataset.series import Series
-from masklint.dataset.sets import describe_files
 from masklint.engine.survey import Survey
 from masklint.output.formats import to_csv, to_json
 from masklint.output.terminal import bold, first_rows, table

@@ -22,7 +22,7 @@ from masklint.engine.run import Audit, Run
 from masklint.evaluation.evaluator import EvalOptions, Evaluator, NothingToScoreError
 from masklint.evaluation.results import Evaluation
 from masklint.findings import Finding
-from masklint.imaging.cleaning import Recipe
+from masklint.imaging.recipe import Recipe
 from masklint.imaging.scheme import unknown_regions
 from masklint.output import digest, eval_text
 from masklint.output.terminal import loader_advice

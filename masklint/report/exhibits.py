@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from masklint.engine.jobs import Jobs
 from masklint.errors import UnreadableError
 from masklint.imaging.channels import unpack
-from masklint.imaging.cleaning import Recipe, clean, refusal
+from masklint.imaging.cleaning import clean
 from masklint.imaging.mask import Mask, Record
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.picture import Picture
 from masklint.imaging.raster import Array
+from masklint.imaging.recipe import Recipe
+from masklint.imaging.refusals import refusal
 from masklint.imaging.scheme import own_foreground
 from masklint.report.painting import MARKED, data_uri, fitted, overlay, paint, shrink_image
 

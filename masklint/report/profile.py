@@ -17,9 +17,9 @@ from masklint.engine.jobs import Jobs
 from masklint.engine.run import Run
 from masklint.errors import UnreadableError
 from masklint.imaging.channels import unpack
-from masklint.imaging.cleaning import Recipe
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.raster import Array, Value
+from masklint.imaging.recipe import Recipe
 from masklint.imaging.scheme import in_terms_of
 from masklint.output.digest import value_histogram
 from masklint.report.exhibits import visible_labels

@@ -41,7 +41,7 @@ def assert_same_as_local(place, cli):
         assert as_if_local(masklint.check(place, deep=True).findings, f"{place}/") == local
     assert masklint.check(f"{place}/train/masks").sets[0].paired == 4
     scores = [masklint.evaluate(at, f"{at}/predictions").sets[0].before for at in (".", place)]
-    assert scores[0] == scores[1]
+    assert scores[0] == scores[1] == masklint.evaluate(place, "predictions").sets[0].before
     assert cli("report", place, "-o", "../audit.html").status == 1
     assert "local folder" in cli("fix", place).err
     assert cli("check", f"{place}/nothing").status == 2

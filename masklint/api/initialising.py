@@ -1,4 +1,4 @@
-"""The two files that a team commits: its config, and its baseline."""
+"""Writing down what was inferred, as a config file."""
 
 import json
 import os
@@ -8,46 +8,14 @@ from typing import Unpack
 
 from masklint.api.options import Options, PathLike, run_with
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.paths import common_folder, compile_globs, is_within, join, parent, relative
+from masklint.config.paths import compile_globs, is_within, join, parent, relative
 from masklint.config.settings import CONFIG_VERSION
 from masklint.dataset.layout import Layout
-from masklint.engine.baseline import (
-    BASELINE_NAME,
-    entries_for,
-    find_baseline,
-    read_baseline,
-    render_baseline,
-)
-from masklint.engine.run import Run
-from masklint.engine.survey import Survey
 from masklint.errors import MasklintError
-from masklint.fixing.store import write_durably
+from masklint.fixing.files import write_durably
 from masklint.rules import MaskSet
 
 _MAX_GLOBS = 40
-
-
-def _home(run: Run, survey: Survey) -> str:
-    if not run.storage.is_local:
-        raise MasklintError("This writes into the dataset, so it needs a local folder.")
-    return common_folder(layout.root for layout in survey.layouts)
-
-
-def write_baseline(path: PathLike = ".", **options: Unpack[Options]) -> tuple[str, int]:
-    """Accept the findings under `path`. Returns the file, and how many it has just accepted."""
-    with run_with(path, {**options, "baseline": False}) as run:
-        audit = run.audit()
-        home = _home(run, audit.survey)
-        target = find_baseline(home, run.measurer) or join(run.settings.root or home, BASELINE_NAME)
-        entries = set(entries_for(audit.findings, run.measurer))
-        if os.path.exists(target):  # what this run did not look at stays accepted
-            entries |= {
-                entry
-                for entry in read_baseline(target, run.measurer)
-                if not audit.survey.scope.holds(entry.path) or entry.rule not in audit.rules
-            }
-        write_durably(target, render_baseline(entries, parent(target)).encode())
-        return audit.survey.show(target), len(audit.findings)
 
 
 def write_config(
@@ -56,7 +24,7 @@ def write_config(
     """Write down what was inferred. Returns the file and its text."""
     with run_with(path, options, rules=False) as run:
         survey = run.survey(images=False)
-        home = _home(run, survey)
+        home = run.home(survey)
         target = join(home, CONFIG_NAMES[0])
         existing = target if os.path.lexists(target) else run.settings.source
         if existing and parent(existing) == home and not force:

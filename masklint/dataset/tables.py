@@ -1,0 +1,13 @@
+"""Finding the class table that belongs to a set."""
+
+from masklint.config.classes import TABLE_NAMES
+from masklint.config.paths import ancestors, is_within, join, name_of
+from masklint.dataset.layout import Layout
+
+
+def find_class_tables(layout: Layout) -> None:
+    tables = {path for path in layout.listing.others if name_of(path) in TABLE_NAMES}
+    for found in layout.sets if tables else ():
+        folders = [f for f in ancestors(found.series[0].folder) if is_within(f, layout.root)]
+        paths = (join(folder, name) for folder in folders for name in TABLE_NAMES)
+        found.class_table = next((path for path in paths if path in tables), None)

@@ -1,0 +1,45 @@
+"""Digests, and writes that survive a power cut."""
+
+import contextlib
+import hashlib
+import os
+
+from masklint.config.paths import absolute, parent
+from masklint.dataset.storage import Storage
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest_of(path: str) -> str | None:
+    """None if there is no readable file."""
+    try:
+        with Storage().open(path) as file:
+            return digest(file.read())
+    except OSError:
+        return None
+
+
+def real(path: str) -> str:
+    return absolute(os.path.realpath(path))
+
+
+def sync_folder(folder: str) -> None:
+    if os.name != "nt":  # Windows cannot open a folder, and journals its renames itself
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_durably(path: str, data: bytes) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(f"{path}.part")  # it could be a link
+    with open(f"{path}.part", "xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(f"{path}.part", path)
+    sync_folder(parent(path))
