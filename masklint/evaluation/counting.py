@@ -24,7 +24,7 @@ from masklint.imaging.raster import Array, Value
 from masklint.imaging.reading import read_raster
 from masklint.imaging.recipe import Recipe
 from masklint.imaging.refusals import refusal
-from masklint.imaging.runs import strips
+from masklint.imaging.runs import joint_runs
 from masklint.imaging.scheme import stray_pixels
 from masklint.wording import size
 
@@ -218,20 +218,3 @@ def _look_up(values: Array, known: dict[Value, int], unknown: int) -> Array:
     return np.where(
         keys[at] == values, np.array([known[key] for key in sorted(known)])[at], unknown
     )
-
-
-def joint_runs(*planes: Array) -> tuple[list[Array], Array]:
-    """Each plane's value in the stretches over which none changes, and their lengths."""
-    values: list[list[Array]] = [[] for _ in planes]
-    lengths = []
-    for parts in zip(*map(strips, planes), strict=True):
-        flats = [part.reshape(-1) for part in parts]
-        changes = np.zeros(flats[0].size + 1, bool)
-        changes[[0, -1]] = True
-        for flat in flats:
-            changes[1:-1] |= flat[1:] != flat[:-1]
-        bounds = changes.nonzero()[0]
-        lengths.append(np.diff(bounds))
-        for own, flat in zip(values, flats, strict=True):
-            own.append(flat[bounds[:-1]])
-    return [np.concatenate(own) for own in values], np.concatenate(lengths)

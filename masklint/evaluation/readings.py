@@ -9,6 +9,7 @@ from masklint.evaluation.metrics import dice
 from masklint.imaging.channels import grey
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Array
+from masklint.imaging.runs import joint_runs
 
 
 class Reading(NamedTuple):
@@ -42,11 +43,11 @@ def losing_readings(foreground: int) -> list[str]:
 
 def damage(mask: Mask, fixed: Array) -> dict[str, float]:
     """The Dice of a fixed mask against the stored one, under the two commonest readings."""
-    stored, truth = as_loaded(mask), fixed != 0
-    area = int(np.count_nonzero(truth))
+    (stored, truth), pixels = joint_runs(as_loaded(mask), fixed)
+    truth = truth != 0
     scores = {}
     for name in ("nonzero", "max"):
         read = READINGS[name].apply(stored)
-        both = int(np.count_nonzero(read & truth))
-        scores[name] = dice(both, int(np.count_nonzero(read)) - both, area - both)
+        cells = (read & truth, read & ~truth, ~read & truth)
+        scores[name] = dice(*(int(pixels @ cell) for cell in cells))
     return scores

@@ -58,3 +58,20 @@ def interior_lengths(runs: Runs) -> Array:
     interior = np.zeros(len(starts), np.intp)
     interior[wide] = np.maximum(last - first - 2, 0) * same
     return interior
+
+
+def joint_runs(*planes: Array) -> tuple[list[Array], Array]:
+    """Each plane's value in the stretches over which none changes, and their lengths."""
+    values: list[list[Array]] = [[] for _ in planes]
+    lengths = []
+    for parts in zip(*map(strips, planes), strict=True):
+        flats = [part.reshape(-1) for part in parts]
+        changes = np.zeros(flats[0].size + 1, bool)
+        changes[[0, -1]] = True
+        for flat in flats:
+            changes[1:-1] |= flat[1:] != flat[:-1]
+        bounds = changes.nonzero()[0]
+        lengths.append(np.diff(bounds))
+        for own, flat in zip(values, flats, strict=True):
+            own.append(flat[bounds[:-1]])
+    return [np.concatenate(own) for own in values], np.concatenate(lengths)
