@@ -123,13 +123,13 @@ class Locator:
                 higher = self._to_other_roles(area, layout)
             elif not higher and _role(area.root):  # both kinds share one `Imgs` folder of a part
                 higher = self._to_sister_parts(_Area(parent(area.root), area.folders), layout)
-            if (
-                not higher
-                or self._settings.root in ancestors(area.root)[: -len(ancestors(higher.root))]
-            ):
+            if not higher or self._is_configured(area.root) > self._is_configured(higher.root):
                 break  # a config file marks the top of its dataset
             area, layout = higher, self._discover(higher)
         return area, layout
+
+    def _is_configured(self, folder: str) -> bool:
+        return self._settings.root is not None and is_within(folder, self._settings.root)
 
     def _children(self, folder: str) -> tuple[list[str], list[str]]:
         try:
@@ -214,6 +214,7 @@ def _role(folder: str) -> str | None:
     """The role that a folder's name states. A long name describes a project instead."""
     found = words(name_of(folder))
     rest = [word for word in bare(found) if word.isalpha() and len(word) > 2]
+    # `test_masks` is a split. With any more words, it is some program's scratch folder.
     return role_of(found) if len(rest) <= (0 if found[:1] == ("test",) else 2) else None
 
 

@@ -39,15 +39,18 @@ def assign_roles(root: str, found: Sequence[Series], probe: Probe, asides: bool 
     for series in found:
         neighbours[series.folder].append(series)
 
+    folders = {
+        series: _locate(series, paths[series.folder], containers, asides) for series in found
+    }
+    sample_words = _sample_words(folders)
     doubtful: dict[Series, bool] = {}  # to whether content may overrule the name
-    for series in found:
+    for series, stated in folders.items():
         path = paths[series.folder]
-        stated = _locate(series, path, containers, asides)
         if series.declared is not None:
             continue
         if not stated and not series.affix and all(map(is_split_name, path)):
             stated = _root_role(root, found)
-        overrulable = _read_names(series, path, stated, asides)
+        overrulable = _read_names(series, path, stated, asides, series.affix not in sample_words)
         twinned = series.role in ("mask", "image") and _has_twin(series, neighbours[series.folder])
         if series.role is None or overrulable or twinned:
             doubtful[series] = overrulable
@@ -110,6 +113,15 @@ def _locate(series: Series, path: Path, containers: set[Path], asides: bool) -> 
     return stated
 
 
+def _sample_words(folders: Mapping[Series, list[Words]]) -> set[Words]:
+    """Words such as the `vis` of `vis_07.png` name a sample if both its image and mask have them."""
+    roles: dict[Words, set[Role | None]] = defaultdict(set)
+    for series, stated in folders.items():
+        if stated and role_of(series.affix) in ("prediction", "other", "aside"):
+            roles[series.affix].add(role_of(stated[-1]))
+    return {affix for affix, seen in roles.items() if seen >= {"mask", "image"}}
+
+
 def _root_role(root: str, found: Sequence[Series]) -> list[Words]:
     """The root's own name speaks only for a folder that holds one kind of file."""
     name = words(name_of(root))
@@ -117,10 +129,17 @@ def _root_role(root: str, found: Sequence[Series]) -> list[Words]:
     return [name] if plain and role_of(name) in ("mask", "prediction", "other") else []
 
 
-def _read_names(series: Series, path: Path, folders: list[Words], asides: bool) -> bool:
-    """Set the role that names give. Returns whether the content should be asked as well."""
+def _read_names(
+    series: Series, path: Path, folders: list[Words], asides: bool, telling: bool
+) -> bool:
+    """Set the role that names give. Returns whether the content should be asked as well.
+
+    `telling` says whether the words in its file names count.
+    """
     series.role, series.reason, series.named, series.evident = None, "", False, False
-    sources = [(found, "folder") for found in reversed(folders)] + [(series.affix, "file")]
+    sources = [(found, "folder") for found in reversed(folders)] + [
+        (series.affix, "file")
+    ] * telling
     claims: dict[Role, tuple[Words, str]] = {}
     for found, where in sources:
         if role := role_of(found):
@@ -151,14 +170,17 @@ def _is_shared_word(series: Series) -> bool:
 def _has_twin(series: Series, neighbours: list[Series]) -> bool:
     """Whether the names give another series in the folder the same role and the same samples."""
     for other in neighbours[:_MANY_FOLDERS]:
-        if other is series or role_of(other.affix) == "mask" != role_of(series.affix):
-            if other is not series and series.role == "mask":
-                return True
+        if other is series:
             continue
-        if series.variant or other.variant:
-            return True
-        shared = len(set(series.stems).intersection(other.stems))
-        if 2 * shared >= max(len(series.stems), len(other.stems)):
+        if role_of(other.affix) == "mask" and role_of(series.affix) != "mask":
+            if series.role == "mask":  # `7` beside `7_mask`, in a folder named for masks
+                return True
+        elif (
+            series.variant
+            or other.variant
+            or 2 * len(set(series.stems) & set(other.stems))
+            >= max(len(series.stems), len(other.stems))
+        ):
             return True
     return False
 

@@ -141,16 +141,15 @@ class Fixer:
         return InPlace(stack, busy, outermost(roots), options.backup_dir, time.time_ns())
 
     def _rewrite_set(self, plan: SetPlan, destination: Destination) -> dict[str, str]:
-        measurer, scheme, recipe = self._run.measurer, plan.masks.scheme, plan.recipe
+        measurer = self._run.measurer
         tasks = [(change, measurer.stamps.get(change.path)) for change in plan.changes]
         job = partial(rewrite, measurer.jobs, self._scorer)
         scores: dict[str, list[float]] = defaultdict(list)
         done = {}
-        for change, outcome in zip(
-            plan.changes, self._run.workers.map(job, tasks, "Fixing masks"), strict=True
-        ):
+        outcomes = self._run.workers.map(job, tasks, "Fixing masks")
+        for change, outcome in zip(plan.changes, outcomes, strict=True):
             if isinstance(outcome, str):
-                if recipe.mapping:
+                if plan.recipe.mapping:
                     raise MasklintError(
                         f"{self._show(change.path)}: {outcome}. Nothing was renumbered."
                     )
@@ -162,21 +161,7 @@ class Fixer:
                 self._result.fixed.append(Fixed(*paths, outcome.pixels_changed, outcome.area_lost))
                 for reading, dice in (outcome.scores or {}).items():
                     scores[reading].append(dice)
-        summary = FixedSet(
-            plan.masks.name, scheme.describe(), len(plan.masks.layout.pairs), len(done)
-        )
-        summary.dice_before = {reading: fmean(values) for reading, values in scores.items()}
-        if scheme.kind == "binary":
-            summary.foreground = recipe.foreground
-            summary.re_encoded = bool(done) and recipe.foreground != scheme.foreground
-        for value, new in (
-            sorted(recipe.mapping.items(), key=lambda item: item[1])
-            if recipe.mapping and done
-            else ()
-        ):
-            name = "ignore" if value == scheme.ignore else scheme.names.get(value, "")
-            summary.table.append((str(scheme.code(value)), new, name))
-        self._result.sets.append(summary)
+        self._result.sets.append(_summarise(plan, len(done), scores))
         return done
 
     def _report(self, plans: Sequence[SetPlan]) -> None:
@@ -218,3 +203,17 @@ class Fixer:
             for finding in audit.findings
         ]
         return [f for f, gone in zip(audit.shown_findings(), cured, strict=True) if not gone]
+
+
+def _summarise(plan: SetPlan, fixed: int, scores: dict[str, list[float]]) -> FixedSet:
+    masks, scheme, recipe = plan.masks, plan.masks.scheme, plan.recipe
+    summary = FixedSet(masks.name, scheme.describe(), len(masks.layout.pairs), fixed)
+    summary.dice_before = {reading: fmean(values) for reading, values in scores.items()}
+    if scheme.kind == "binary":
+        summary.foreground = recipe.foreground
+        summary.re_encoded = bool(fixed) and recipe.foreground != scheme.foreground
+    if recipe.mapping:
+        for value, new in sorted(recipe.mapping.items(), key=lambda item: item[1]):
+            name = "ignore" if value == scheme.ignore else scheme.names.get(value, "")
+            summary.table.append((str(scheme.code(value)), new, name))
+    return summary

@@ -37,7 +37,8 @@ def refuse_unsafe_paths(plans: Sequence[SetPlan], run: Run, options: FixOptions)
             # A folder that is also reached through a link is written once.
             elif options.output or first_names.setdefault(real_folder(folder), folder) == folder:
                 kept.append(change)
-        plan.changes = [] if plan.recipe.mapping and plan.refused else kept
+        plan.changes = kept
+        plan.renumber_all_or_none()
 
 
 def _folder_refusal(root: str, run: Run, folder: str) -> str:

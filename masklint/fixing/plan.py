@@ -54,6 +54,13 @@ class SetPlan:
     refused: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def renumber_all_or_none(self) -> None:
+        unreadable = any(path in self.masks.unreadable for path in self.masks.layout.pairs)
+        if self.recipe.mapping and (self.refused or unreadable):
+            self.notes.append(f"{self.masks.name} was not renumbered: all of its masks have to be.")
+            self.changes, self.choice = [], replace(self.choice, map=None)
+            self.recipe = replace(self.recipe, mapping=None)
+
 
 def plan_set(masks: MaskSet, audit: Audit, options: FixOptions, earlier: Choice) -> SetPlan:
     settings, scheme, scope = audit.settings, masks.scheme, audit.survey.scope
@@ -76,12 +83,6 @@ def plan_set(masks: MaskSet, audit: Audit, options: FixOptions, earlier: Choice)
             findings[finding.path].append(finding)
     for sample in samples:
         _plan_mask(plan, sample, findings[sample.path], audit, options)
-    if plan.recipe.mapping and (
-        plan.refused or any(p in masks.unreadable for p in masks.layout.pairs)
-    ):
-        plan.notes.append(f"{masks.name} was not renumbered: every one of its masks has to be.")
-        plan.changes, plan.choice = [], earlier
-        plan.recipe = replace(plan.recipe, mapping=None)
     if plan.refused and plan.changes:
         plan.choice = replace(plan.choice, alpha_held=scheme.alpha_held)
     if plan.changes and not masks.layout.trusted:

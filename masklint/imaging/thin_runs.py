@@ -66,7 +66,7 @@ class ThinRuns:
         """Mild compression leaves faint shades of classes that are themselves far apart."""
         if values.dtype != np.uint8 or np.count_nonzero(solid) > 8:
             return False
-        anchors = np.append(values[solid], 255).astype(np.int16)
+        anchors = np.array([*values[solid].tolist(), 255])
         gaps = np.abs(np.arange(256)[:, None] - anchors).min(axis=1)
         shades = values[(gaps[values] > 0) & (gaps[values] <= TOLERANCE)]
         on_both_sides = (

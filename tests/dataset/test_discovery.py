@@ -76,6 +76,7 @@ LAYOUTS = {
         1,
     ),
     "plots": ("plot_{}/images/a.jpg", "plot_{}/masks/a.png", "", 1),
+    "a role word on both": ("images/vis_{}.jpg", "masks/vis_{}.png", "", 1),
     "camvid": ("train/{}.png", "trainannot/{}.png", "", 1),
     "voc": (
         "JPEGImages/20_{}.jpg",

@@ -298,6 +298,13 @@ def test_renumbering_is_all_or_nothing(data):
     assert snapshot(data) == before
 
 
+def test_a_map_that_was_refused_is_tried_again(data):
+    write_files(data, {"masks/0.jpg": shapes(0, [128, 255]), "masks/0.png": shapes(0, [128, 255])})
+    assert not masklint.fix(data, map="128:1,255:2").fixed
+    (data / "masks/0.png").unlink()
+    assert masklint.fix(data, map="128:1,255:2").fixed
+
+
 def test_guesses_need_to_be_asked_for(data):
     write_files(
         data,
