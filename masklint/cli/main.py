@@ -56,7 +56,10 @@ def run(arguments: list[str] | None = None) -> int:
     except MasklintError as error:
         return _fail(str(error))
     except OSError as error:
-        return _fail(f"{error}. Check the path, its permissions and the free space.")
+        return _fail(
+            f"{error.filename or 'Cannot go on'}: {error.strerror or error}. "
+            "Check the permissions of its folder, and the free space."
+        )
     except Exception as error:
         if os.environ.get("MASKLINT_DEBUG"):
             raise

@@ -55,6 +55,11 @@ def load_settings(paths: Sequence[str], options: Mapping[str, Any]) -> Settings:
                 not os.path.exists(here) or here == absolute(".")
             ):
                 patterns[index] = inside if os.path.exists(fixed_part(inside)) else pattern
+    if len(paths) == 1 and "exclude" in given:
+        typed = [
+            p for p in override(Settings(), {"exclude": given["exclude"]}).exclude if p[0] != "*"
+        ]
+        settings.exclude += [absolute(relative(p, absolute(".")), paths[0]) for p in typed]
     return settings
 
 

@@ -107,6 +107,8 @@ def _pair(root: str, found: list[Series]) -> dict[Series, Pairing]:
         or (not s.sure and s.declared is None and words(name_of(s.folder)) in labelled)
     ]
     lonely = sorted(set(alone) - set(flat), key=lambda series: (series.folder, series.names[0]))
+    if not lonely:  # where nothing is named, the flat files in colour are the images
+        lonely, flat = ([s for s in flat if s.colour == colour] for colour in (False, True))
     if lonely and flat:
         for series, pairing in pair_series(root, lonely, flat).items():
             paired[series] = pairing

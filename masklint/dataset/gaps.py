@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from masklint.dataset.layout import Layout
+from masklint.config.paths import name_of
+from masklint.dataset.layout import Layout, SetLayout
+from masklint.dataset.matching import Pool
 from masklint.dataset.pairing import Pairing
 from masklint.dataset.series import Series
 from masklint.dataset.sets import folder_split
+from masklint.dataset.storage import split_extension
 from masklint.dataset.words import Words, is_case_name, is_class_name, is_split_name, template
 from masklint.wording import count
 
@@ -46,11 +49,24 @@ def find_gaps(layout: Layout, paired: Mapping[Series, Pairing]) -> None:
                 found.orphans += [path for path in series.paths if not found.pairs[path]]
             elif pairings:
                 layout.notes[series.folder] = f"{count(len(series.names), 'mask')} with no images"
+        if layout.listing.excluded:
+            _excuse_partners(found, [split_extension(name)[0] for name in layout.listing.excluded])
     for folder, members in images.items():
         if folder not in settled and any(s.named or (s.place and _is_split(s)) for s in members):
             total = sum(len(series.names) for series in members)
             layout.notes[folder] = f"{count(total, 'image')} with no masks"
             _add_spare_split(layout, members)
+
+
+def _excuse_partners(found: SetLayout, excluded: list[str]) -> None:
+    """A file whose partner the user has excluded is not at fault."""
+    images = list(found.unlabelled)
+    stems = [[split_extension(name_of(path))[0] for path in own] for own in (images, found.orphans)]
+    for position in {at for own in Pool(stems[0]).match(excluded) for at in own}:
+        del found.unlabelled[images[position]]
+    if found.orphans:
+        partners = Pool(excluded).match(stems[1])
+        found.orphans = [path for path, own in zip(found.orphans, partners, strict=True) if not own]
 
 
 def _add_spare_split(layout: Layout, members: Sequence[Series]) -> None:

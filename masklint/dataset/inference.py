@@ -17,7 +17,7 @@ from masklint.imaging.scheme import ENCODINGS, Scheme, gap, in_terms_of, is_id_l
 _SOFT_WORDS = {"alpha", "matte", "mattes", "soft", "pha"}
 _INSTANCE_WORDS = {"instance", "instances", "inst", "object", "objects", "panoptic"}
 #: Pixels far from every class per edge pixel. A mask enlarged four times stays below this.
-_SOFT_EDGE_WIDTH = 3.6
+_SOFT_EDGE_WIDTH = 4.6
 
 
 def infer_scheme(
@@ -104,7 +104,7 @@ def _thin_classes(
                 value == 0
                 or (ids and in_sequence and not two_tone)
                 or (small and (ids or not solid - {0}))
-                or (not colour and {0, 1, 255}.issuperset(record.tally.values))
+                or (not colour and linked and {0, 1, 255}.issuperset(record.tally.values))
                 or (ids and value == 255)
                 or (count > 0.02 * record.tally.pixels and linked)
             ):
@@ -140,7 +140,7 @@ def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[f
             pixels[spelt] += record.tally.count((value,))
     # Two wide flat regions of one file are two classes, however close their greys.
     together = {pair for classes in files if not colour for pair in pairwise(classes)}
-    anchors = sorted(exact)
+    anchors, compressed = sorted(exact), any(record.is_compressed for record in records)
     ends = (0, 0xFFFFFF if colour else 255)
     small_ids = not colour and max(pixels, default=0) < 2 * TOLERANCE
     settled: dict[Value, Value] = {}
@@ -149,10 +149,13 @@ def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[f
         distinct = (value, near) in together or (near, value) in together or small_ids
         reach = 1.5 * TOLERANCE if near in anchors else TOLERANCE / 2
         if distinct or gap(value, near, colour) > reach:
-            near = value
+            near = _undrifted(value) if colour and compressed else value
         settled[value] = near
         if near not in anchors and len(anchors) < 512:
             anchors.append(near)
+    sizes: Counter[Value] = Counter()
+    for value, number in pixels.items():
+        sizes[settled[value]] += number
     holders: Counter[Value] = Counter()
     for classes, number in files.items():
         holders.update(dict.fromkeys(map(settled.__getitem__, classes), number))
@@ -161,12 +164,28 @@ def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[f
         for value, number in holders.items()
         if value in exact
         or value in ends
-        or pixels[value] >= 64
+        or sizes[value] >= 64
         or number >= max(2, len(records) / 3)
     }
     return {
         frozenset(believed.intersection(map(settled.__getitem__, classes))) for classes in files
     }
+
+
+def _undrifted(colour: Value) -> int:
+    """JPEG turns #ff0000 into #fe0000. People pick round values, so those are restored."""
+    channels = (
+        next(
+            (
+                level
+                for level in (0, 64, 128, 192, 255)
+                if abs(level - own) <= (4 if level in (0, 255) else 2)
+            ),
+            own,
+        )
+        for own in int(colour).to_bytes(3)
+    )
+    return int.from_bytes(bytes(channels))
 
 
 def _nodata(records: Sequence[Record], values: tuple[Value, ...]) -> Value | None:

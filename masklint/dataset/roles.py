@@ -114,7 +114,7 @@ def _locate(series: Series, path: Path, containers: set[Path], asides: bool) -> 
 
 
 def _sample_words(folders: Mapping[Series, list[Words]]) -> set[Words]:
-    """Words such as the `vis` of `vis_07.png` name a sample if both its image and mask have them."""
+    """Words such as the `vis` of `vis_07.png` name a sample if its image and mask have them."""
     roles: dict[Words, set[Role | None]] = defaultdict(set)
     for series, stated in folders.items():
         if stated and role_of(series.affix) in ("prediction", "other", "aside"):
@@ -216,6 +216,7 @@ def _look_at(
             look = "unsure"
         for series in members:
             looks[series] = look
+            series.colour = any(record.layout == "colour" for record in seen)
             series.evident = bool(seen) and all(map(_is_plainly_flat, seen))
     return looks
 

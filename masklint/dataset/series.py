@@ -42,6 +42,8 @@ class Series:
     sure: bool = False
     #: The content leaves no doubt of the role.
     evident: bool = False
+    #: Its sample was in colour.
+    colour: bool = False
     #: The config's name for the set, or "" for --masks and --images.
     declared: str | None = None
     #: The folder's path below the root, without the names that only state the role.

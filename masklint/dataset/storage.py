@@ -23,6 +23,8 @@ class Listing:
     pictures: dict[str, list[str]] = field(default_factory=dict)
     #: The paths of all other files.
     others: list[str] = field(default_factory=list)
+    #: The names of the pictures that were excluded one by one.
+    excluded: list[str] = field(default_factory=list)
     #: Folders that could not be listed, and why.
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -113,6 +115,9 @@ class Storage:
             if "pyvenv.cfg" in files or "conda-meta" in below:
                 continue
             if excluded:
+                listing.excluded += [
+                    n for n in files if is_picture(n) and excluded(join(folder, n))
+                ]
                 below, files = (
                     [name for name in names if not excluded(join(folder, name))]
                     for names in (below, files)

@@ -31,7 +31,9 @@ def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) ->
     findings = []
     for rule in rules:
         causes = [
-            found[name] for name in (*rule.superseded_by, "unreadable-file") if name != rule.name
+            {path for _, own in found[name].values() for path in (own.path, *own.explains)}
+            for name in (*rule.superseded_by, "unreadable-file")
+            if name != rule.name and found[rule.name]
         ]
         ignored = [match for match, names in ignores if rule.name in names or "all" in names]
         for path, (masks, problem) in found[rule.name].items():

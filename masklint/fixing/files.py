@@ -37,9 +37,13 @@ def sync_folder(folder: str) -> None:
 def write_durably(path: str, data: bytes) -> None:
     with contextlib.suppress(FileNotFoundError):
         os.remove(f"{path}.part")  # it could be a link
-    with open(f"{path}.part", "xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with open(f"{path}.part", "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        error.filename = path
+        raise
     os.replace(f"{path}.part", path)
     sync_folder(parent(path))

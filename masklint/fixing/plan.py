@@ -109,7 +109,10 @@ def _choose_values(plan: SetPlan, options: FixOptions, configured: Encoding | No
         raise MasklintError(f"--map and --to-ids renumber a whole set. Name all of {masks.name}.")
     mapping = None
     if options.map and options.map != plan.choice.map and scheme.kind != "soft":
-        mapping = renumbering.from_map(renumbering.parse_map(options.map), scheme)
+        noisy = any(sample.record.tally.noise for sample in masks.samples)
+        mapping = renumbering.from_map(renumbering.parse_map(options.map), scheme, noisy)
+        if not mapping:
+            plan.notes.append(f"--map changes nothing in {masks.name} ({scheme.describe()}).")
         plan.choice = replace(plan.choice, map=options.map) if mapping else plan.choice
     if scheme.kind == "binary":
         _choose_foreground(plan, _asked_foreground(masks, options, mapping), configured)

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from masklint.config.classes import parse_value
 from masklint.config.profiles import Profile
 from masklint.errors import MasklintError
+from masklint.imaging.distances import TOLERANCE
 from masklint.imaging.raster import Value
-from masklint.imaging.scheme import Scheme, is_id_like
-from masklint.wording import some
+from masklint.imaging.scheme import Scheme, gap, is_id_like
 
 Mapping = dict[Value, int]
 
@@ -26,23 +26,34 @@ def parse_map(text: str) -> Mapping:
             raise MasklintError(
                 f"--map cannot use '{item}'. Give each old value one id: 0:0,128:1,#ff0000:2."
             )
+    if not mapping:
+        raise MasklintError("--map is empty. Write it as 0:0,128:1,255:2.")
     return mapping
 
 
-def from_map(given: Mapping, scheme: Scheme) -> Mapping | None:
-    """`given`, completed for the set. None if it is not about this set, or was applied already."""
-    unlisted = sorted(scheme.legal - set(given))
-    if len(unlisted) == len(scheme.legal) or (unlisted and scheme.legal <= set(given.values())):
+def from_map(given: Mapping, scheme: Scheme, noisy: bool) -> Mapping | None:
+    """`given`, completed for the set. None if it is not about this set, or was applied already.
+
+    In a `noisy` set a class may have drifted a little from the value that the user knows.
+    """
+    slack = TOLERANCE if noisy and (scheme.colour or not is_id_like(scheme.values)) else 0
+    nearest = {v: min(given, key=lambda key: gap(v, key, scheme.colour)) for v in scheme.legal}
+    found = {v: key for v, key in nearest.items() if gap(v, key, scheme.colour) <= slack}
+    mapping = {value: given[found[value]] if value in found else int(value) for value in nearest}
+    unlisted, unused = sorted(scheme.legal - set(found)), set(given) - set(found.values())
+    applied = bool(unlisted) and scheme.legal <= set(given.values()) and not scheme.colour
+    if applied or all(key == given[key] == 0 for key in found.values()):
         return None
-    if all(given.get(value, value) == value for value in scheme.legal):
-        return None
-    clashes = [value for value in unlisted if scheme.colour or value in given.values()]
+    clashes = [
+        v
+        for v in unlisted
+        if scheme.colour or v in given.values() or (unused and v not in (0, scheme.ignore))
+    ]
     if clashes:
         raise MasklintError(
-            f"--map does not say what becomes of {some([scheme.code(v) for v in clashes])}. "
-            "List every class."
+            f"--map does not say what becomes of {scheme.examples(clashes)}. List every class."
         )
-    return {value: given.get(value, int(value)) for value in scheme.legal}
+    return mapping if any(old != new for old, new in mapping.items()) else None
 
 
 def consecutive(scheme: Scheme) -> Mapping:

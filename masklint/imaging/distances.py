@@ -32,11 +32,11 @@ def class_spacing(centres: Array) -> float:
     return float(gaps[gaps > 0].min(initial=np.inf))
 
 
-def off_blends(points: Array, centres: Array) -> Array:
+def off_blends(points: Array, centres: Array, overshoot: float = 0) -> Array:
     """How far each of (n, d) points lies from every mixture of two centres."""
     distance = np.abs(points - centres[0]).max(axis=1)
     for one, other in combinations(centres[:24], 2):
         line = other - one
-        along = ((points - one) @ line / (line @ line or 1)).clip(0, 1)
+        along = ((points - one) @ line / (line @ line or 1)).clip(-overshoot, 1 + overshoot)
         np.minimum(distance, np.abs(points - one - along[:, None] * line).max(axis=1), out=distance)
     return distance

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from masklint.config.settings import Kind
 from masklint.imaging.channels import Alpha, Layout, extract_label, pack
 from masklint.imaging.raster import Array, Header, Raster
 from masklint.imaging.regions import Shape
@@ -35,13 +34,13 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
         noise = self.tally.noise
         return self.header.lossy or (noise is not None and noise.cause == "jpeg")
 
-    def is_photo(self, kind: Kind) -> bool:
-        """Whether it is out of place in a set of this kind. Soft sets are more lenient."""
+    def is_photo(self, may_be_soft: bool) -> bool:
+        """Whether it is out of place among masks, which may be smooth all over if they are soft."""
         noise, look = self.tally.noise, self.look
         if noise is None or look == "mask":
             return False
-        if kind == "soft":
-            return look == "photo" and (self.layout == "colour" or noise.unexplained > 0.5)
+        if may_be_soft and self.layout != "colour":
+            return noise.unexplained > 0.5 and noise.grain > 0.1
         return look == "photo" or self.tally.count(self.tally.classes) < 0.5 * self.tally.pixels
 
     @property

@@ -32,7 +32,7 @@ def refusal(record: Record, recipe: Recipe) -> str:
         return "its channels differ and are no 8-bit colour. Save one label per pixel"
     if record.alpha == "conflicting":
         return "its alpha channel and its colours disagree. Export the one that is the label"
-    if record.is_photo(scheme.kind):
+    if record.is_photo(scheme.may_be_soft):
         return "it looks like a photo, not a mask. Move it out of the masks"
     if record.inks and scheme.palette_conflict:
         return f"{scheme.palette_conflict}. If the ids are the label, pass --kind {scheme.kind}"
@@ -95,6 +95,8 @@ def _binary_refusal(record: Record, recipe: Recipe) -> str:
             f"its highest value is {tally.high:g}, so a threshold of {recipe.threshold} "
             "would empty it. Look at it, or lower --threshold"
         )
+    if scheme.values_declared and (unknown := set(unknown_regions(record, scheme)) - {top}):
+        return f"its region of {min(unknown):g} is no declared class. Add it to --classes"
     level = 255 / top
     if tally.low < -0.25 * top:
         return f"it holds {tally.low:g}, which may mean ignore. Pass --ignore-value {tally.low:g}"

@@ -48,6 +48,11 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     def legal(self) -> frozenset[Value]:
         return frozenset(self.values if self.ignore is None else (*self.values, self.ignore))
 
+    @property
+    def may_be_soft(self) -> bool:
+        """`--kind binary` is how users ask for soft masks to be thresholded."""
+        return self.kind == "soft" or (self.kind == "binary" and self.kind_declared)
+
     def code(self, value: Value) -> Value | str:
         """A value as users write it."""
         return f"#{int(value):06x}" if self.colour else value

@@ -129,7 +129,7 @@ def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
         sample.record if sample else None,
         image or next(iter(masks.layout.pairs.get(path, ())), None),
         recipe,
-        other=finding.related[0] if "other" in details else None,
+        other=finding.related[0] if "other" in details and image else None,
         remedied=remedy in ("clean", "invert", "despeckle"),
         box=tuple(details["box"]) if "box" in details else None,
         values=unknown_regions(sample.record, masks.scheme)

@@ -50,7 +50,7 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
     record, scheme = subject.record, subject.recipe.scheme
     if mask is None or record is None:
         return _photos(jobs, subject, None)[0]
-    if record.is_photo(scheme.kind) or record.layout == "bands":
+    if record.is_photo(scheme.may_be_soft) or record.layout == "bands":
         panels = _photos(jobs, subject, None)[0]
         if subject.show_photos and record.layout != "bands":  # it may be a patient's image
             pixels = mask.raster.pixels[0] if record.header.frames > 1 else mask.raster.pixels

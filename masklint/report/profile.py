@@ -176,7 +176,7 @@ def _objects_and_heat(jobs: Jobs, recipe: Recipe, sample: Sample) -> tuple[int, 
         labels = visible_labels(jobs.read_mask(sample.path), sample.record, recipe)
     except (OSError, MemoryError, UnreadableError):
         return None
-    if sample.record.is_photo(scheme.kind) or labels.ndim > 3:
+    if sample.record.is_photo(scheme.may_be_soft) or labels.ndim > 3:
         return None
     step = math.ceil((labels.size / 2**20) ** (1 / labels.ndim))
     labels = labels[(slice(None, None, step),) * labels.ndim]

@@ -25,6 +25,8 @@ class Problem:
     #: Larger is worse.
     weight: float = 0
     related: tuple[str, ...] = ()
+    #: Other files on which it supersedes findings, as it does on its own.
+    explains: tuple[str, ...] = ()
     #: Overrides the rule's own.
     severity: Severity | None = None
 

@@ -256,6 +256,25 @@ def test_a_16_bit_scan_with_a_wide_blank_margin_is_an_image(data):
     assert pairs_in(data) == (1, {f"b/{n}.png": [f"a/{n}.png"] for n in range(3)})
 
 
+@pytest.mark.parametrize("pattern", ["masks/1.png", "set/masks/1.png", "*/1.jpg"])
+def test_excluding_a_file_does_not_orphan_its_partner(data, pattern):
+    write_files(data, sound(prefix="set/"))
+    result = masklint.check("set", exclude=pattern)
+    assert (result.findings, result.sets[0].paired) == ([], 2)
+
+
+def test_drawn_images_are_told_from_masks_by_their_colour(data):
+    for n in range(3):
+        write_files(
+            data,
+            {
+                f"x/{n}.png": np.uint8([[9, 90, 9], [200, 9, 9]])[shapes(n, [1])],
+                f"y/{n}.png": shapes(n),
+            },
+        )
+    assert pairs_in(data) == (1, {f"y/{n}.png": [f"x/{n}.png"] for n in range(3)})
+
+
 def test_litter_is_skipped(data):
     litter = [
         "masks/._0.png",

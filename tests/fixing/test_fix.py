@@ -298,6 +298,30 @@ def test_renumbering_is_all_or_nothing(data):
     assert snapshot(data) == before
 
 
+def test_a_map_finds_colours_that_jpeg_has_shifted(data):
+    table = np.uint8([[0, 0, 0], [201, 30, 30], [30, 181, 60]])
+    masks_only(data, table[shapes(0, [1, 2], 200)], extension="jpg")
+    masklint.fix(data, map="#000000:0,#c91e1e:1,#1eb53c:2")
+    assert (load(data / "masks/0.png") == shapes(0, [1, 2], 200)).mean() > 0.99
+
+
+def test_a_map_with_a_mistyped_value_is_refused(data):
+    with pytest.raises(masklint.MasklintError, match="becomes of 128"):
+        masklint.fix(masks_only(data, shapes(0, [128, 255])), map="0:0,127:1,255:2")
+
+
+def test_soft_masks_are_thresholded_only_on_request(data):
+    ramp = (255 - 4 * np.hypot(*np.ogrid[-64:64, -64:64])).clip(0, 255).astype(np.uint8)
+    assert not masklint.fix(masks_only(data, ramp)).fixed
+    masklint.fix(data, kind="binary")
+    assert np.array_equal(load(data / "masks/0.png"), ramp >= 128)
+
+
+def test_an_undeclared_class_is_not_merged_into_the_foreground(data):
+    masks_only(data, shapes(0, [1, 2]))
+    assert "no declared class" in masklint.fix(data, classes=[0, 1]).refused[0].reason
+
+
 def test_a_map_that_was_refused_is_tried_again(data):
     write_files(data, {"masks/0.jpg": shapes(0, [128, 255]), "masks/0.png": shapes(0, [128, 255])})
     assert not masklint.fix(data, map="128:1,255:2").fixed

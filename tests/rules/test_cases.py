@@ -62,6 +62,11 @@ CASES = {
         Case(
             "resized levels", {A: resized(shapes(0, [85, 170, 255]), 2, Image.Resampling.BICUBIC)}
         ),
+        Case(
+            "colours",
+            {A: through_jpeg(resized(COLOUR, 6, Image.Resampling.NEAREST)[3:, 5:].copy())},
+            (A,),
+        ),
         Case("cropped after jpeg", {A: through_jpeg(MASK)[3:, 5:]}, (A,)),
         *(
             Case(m.name, {A: resized(MASK, 2, m)})
@@ -70,6 +75,7 @@ CASES = {
     ],
     "non-binary": [
         Case("clean", {A: BLOB}),
+        Case("a stray 1", {A: changed(BLOB, (1, 1), 1), B: BLOB}, (A,), "stray-pixels"),
         Case("left to jpeg-artefacts", {"masks/a.jpg": MASK}),
         Case(
             "a stray pixel", {A: changed(BLOB, (1, 1), 77), B: BLOB}, (A,), "stray-pixels", {A: ONE}
@@ -264,7 +270,7 @@ CASES = {
         Case(
             "other masks",
             sound() | {"images/0.jpg": PHOTO, "images/1.jpg": PHOTO},
-            ("images/1.jpg",),
+            ("masks/1.png",),
         ),
         Case(
             "another encoding",
@@ -425,6 +431,11 @@ def test_one_cause_gives_one_finding(data):
     write_files(data, sound() | {"masks/0.png": saved(MASK, "JPEG"), "masks/9.png": b""})
     assert faults(data) == [("jpeg-artefacts", "0.png"), ("unreadable-file", "9.png")]
     assert ("non-binary", "0.png") in faults(data, ignore="jpeg-artefacts")
+
+
+def test_a_conflict_is_not_also_a_duplicate(data):
+    write_files(data, sound() | {"images/0.jpg": PHOTO, "images/1.jpg": PHOTO})
+    assert faults(data) == [("conflicting-masks", "1.png")]
 
 
 def test_an_empty_set_is_an_error(data):

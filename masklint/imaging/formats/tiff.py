@@ -51,6 +51,8 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
         pixels = (np.stack(pages) if len(pages) > 1 else pages[0]).reshape(shape)
         pixels = np.moveaxis(pixels, bands, range(-len(bands), 0))
         pixels = pixels.reshape(header.shape + ((channels,) if channels > 1 else ()))
+        if page.photometric == _CMYK and channels == 4 and pixels.dtype == np.uint8:
+            pixels = 255 - np.minimum(pixels[..., :3], 255 - pixels[..., 3:]) - pixels[..., 3:]
         colours = page.colormap if header.palette else None
         return pixels, None if colours is None else (colours.T >> 8).astype(np.uint8)
 

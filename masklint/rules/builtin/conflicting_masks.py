@@ -20,8 +20,7 @@ class ConflictingMasks(Rule):
     """
 
     name = "conflicting-masks"
-    headline = "{images} {are} a copy of another, with another mask"
-    superseded_by = ("split-leakage",)
+    headline = "{masks} contradict{s} another mask of the same image"
     compares_images = True
 
     def measure(self, mask: Mask) -> int:
@@ -44,7 +43,9 @@ class ConflictingMasks(Rule):
                 {sample.record.measures[self.name] for sample in side} for side in (own, other)
             ]
             if own and other and labels[0] != labels[1]:
-                shown = masks.show(first)
-                message = f"the same file as {shown}, but their masks differ"
-                related = (first, own[0].path, other[0].path)
-                yield Problem(copy, message, {"other": shown}, related=related)
+                shown = masks.show(other[0].path)
+                message = f"its image is the same file as that of {shown}"
+                related = (first, copy, other[0].path)
+                yield Problem(
+                    own[0].path, message, {"other": shown}, related=related, explains=(copy,)
+                )

@@ -25,7 +25,7 @@ class NotAMask(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for sample in masks.samples:
             record = sample.record
-            if record.tally.noise and record.is_photo(masks.scheme.kind):
+            if record.tally.noise and record.is_photo(masks.scheme.may_be_soft):
                 noun = "colour" if record.layout == "colour" else "value"
                 message = f"{count(record.tally.distinct, noun)}, and few flat regions"
                 yield Problem(sample.path, message, {"values": record.tally.distinct})
