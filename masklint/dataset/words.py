@@ -22,7 +22,7 @@ _MASK_WORDS = SURE_MASK_WORDS | _vocabulary(
     "annotator rater expert observer"
 )
 _IMAGE_WORDS = _vocabulary(
-    "image img imagery imaging photo picture pic frame input scan volume raw original"
+    "image img imagery imaging photo picture pic frame input scan volume raw original fgr"
 )
 #: Strongest first.
 _ROLES: dict[Role, frozenset[str]] = {

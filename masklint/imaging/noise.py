@@ -68,7 +68,7 @@ def describe_noise(
     classes = peaks
     if cause != "jpeg":
         classes = np.union1d(peaks, values[solid])
-    if far_pixels and unexplained < (0.65 if cause == "jpeg" else 0.25):
+    if far_pixels and unexplained < (0.65 if cause == "jpeg" else 0.5):
         apart = gap > (2 if cause == "jpeg" else 3) * TOLERANCE  # a resize's overshoot is level too
         classes = np.union1d(classes, find_plateaus(rows, sample, apart, colour, unit))
     separate = False
