@@ -248,9 +248,9 @@ def test_a_grey_class_survives_in_a_tiny_mask_that_is_mostly_blur(data):
     tiny = np.zeros((8, 8), np.uint8)
     tiny[:3, 1:6], tiny[3:6, 1:5] = 255, 128
     masks_only(data, *[resized(tiny, 4, Image.Resampling.LANCZOS)] * 3)
+    assert masklint.check(data).sets[0].kind == "classes"
     masklint.fix(data)
-    (path,) = data.glob("masks/0.*")
-    assert abs(int(load(path)[18, 11]) - 128) < 16
+    assert abs(int(load(data / "masks/0.png")[18, 11]) - 128) < 16
 
 
 def test_snapping_keeps_a_thin_line_the_bit_depth_and_the_ignore_value(data):
