@@ -30,6 +30,7 @@ from masklint.dataset.words import (
     bare,
     is_case_name,
     is_class_name,
+    is_random,
     is_split_name,
     role_of,
     split_of,
@@ -148,7 +149,7 @@ class Locator:
     def _to_sister_parts(self, area: _Area, layout: Layout) -> _Area | None:
         """Up from a split, a case or a class folder, to the others of its kind."""
         above, name = parent(area.root), name_of(area.root)
-        if not layout.series:
+        if not layout.series or _is_scratch(name, layout):
             return None
         if is_split_name(name):
             kin = [other for other in self._children(above)[0] if is_split_name(other)]
@@ -216,6 +217,13 @@ def _role(folder: str) -> str | None:
     rest = [word for word in bare(found) if word.isalpha() and len(word) > 2]
     # `test_masks` is a split. With any more words, it is some program's scratch folder.
     return role_of(found) if len(rest) <= (0 if found[:1] == ("test",) else 2) else None
+
+
+def _is_scratch(name: str, layout: Layout) -> bool:
+    """A temporary folder or a snapshot has a random name too, but its neighbours are strangers."""
+    return any(map(is_random, words(name))) and (
+        name.startswith(("tmp", "temp")) or not _holds_one_case(layout)
+    )
 
 
 def _names_its_case(name: str, layout: Layout) -> bool:

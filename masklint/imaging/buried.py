@@ -70,6 +70,14 @@ def thin_grey(far: Runs) -> tuple[Value, ...]:
     return (centre,) if gathered else ()
 
 
+def ledges(rows: Array, far: Runs) -> Runs:
+    """The runs at which a steep edge is level over 2x2 pixels. Blur alone always slopes."""
+    offsets = np.array([-2, 3, 0, 1, far.width, far.width + 1])[:, None]
+    pixels = rows.reshape(-1).take(far.starts + offsets, mode="clip").astype(np.float32)
+    steep = np.abs(pixels[0] - pixels[1]) > 255 - 2 * TOLERANCE
+    return far.where(steep & (np.ptp(pixels[2:], axis=0) <= 1.5 * TOLERANCE))
+
+
 def thin_colour(rows: Array, far: Runs, centres: Array) -> tuple[Value, ...]:
     """The colour of strokes that no blend explains, and that do not lie between two classes."""
     points = components(far.values, True)

@@ -3,7 +3,14 @@
 import numpy as np
 from msgspec import Struct
 
-from masklint.imaging.buried import MAX_CLASSES, find_peaks, find_plateaus, thin_colour, thin_grey
+from masklint.imaging.buried import (
+    MAX_CLASSES,
+    find_peaks,
+    find_plateaus,
+    ledges,
+    thin_colour,
+    thin_grey,
+)
 from masklint.imaging.causes import Cause, find_cause
 from masklint.imaging.channels import components
 from masklint.imaging.distances import TOLERANCE, class_spacing, full_scale, nearest_class
@@ -78,10 +85,12 @@ def describe_noise(
         share = float(np.average(near, weights=sample.lengths))
         separate = class_spacing(centres) >= 4 * TOLERANCE and share > 0.55
     suspects: tuple[Value, ...] = ()
-    if far_pixels and unexplained < 0.25 and (colour or (cause == "jpeg" and unit == 1)):
-        apart = gap > 3 * TOLERANCE
-        odd = Runs(sample.starts[apart], sample.lengths[apart], sample.values[apart], sample.width)
-        suspects = thin_colour(rows, odd, components(classes, True)) if colour else thin_grey(odd)
+    if far_pixels and unexplained < 0.25 and (colour or unit == 1):
+        odd = sample.where(gap > 3 * TOLERANCE)
+        if colour:
+            suspects = thin_colour(rows, odd, components(classes, True))
+        else:
+            suspects = thin_grey(odd if cause == "jpeg" else ledges(rows, odd))
     noise = Noise(
         cause,
         round(blend, 3),
@@ -110,4 +119,4 @@ def _sample(runs: Runs) -> Runs:
         return runs
     firsts = np.linspace(0, len(runs.starts) - 1000, _MAX_RUNS // 1000).astype(np.intp)
     chosen = (firsts[:, None] + np.arange(1000)).ravel()
-    return Runs(runs.starts[chosen], runs.lengths[chosen], runs.values[chosen], runs.width)
+    return runs.where(chosen)

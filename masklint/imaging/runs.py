@@ -19,6 +19,9 @@ class Runs(NamedTuple):
     values: Array
     width: int
 
+    def where(self, chosen: Array) -> "Runs":
+        return Runs(self.starts[chosen], self.lengths[chosen], self.values[chosen], self.width)
+
 
 def find_runs(rows: Array) -> Runs:
     """The runs of a 2-D array."""

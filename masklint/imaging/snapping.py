@@ -44,6 +44,10 @@ def _snap_tile(tile: Array, classes: Array, colour: bool, noise: Noise | None) -
         reaches = [first, first + 2, 2 * first + 2]
 
     seeds = {index: sure & (labels == index) for index in np.unique(nearest).tolist()}
+    if noise is not None and noise.cause != "jpeg":
+        exact = np.repeat(gap <= slack / 2, runs.lengths).reshape(tile.shape)
+        for index, own in seeds.items():
+            own |= _level_spots(exact & (labels == index)) & ~dilate(own, reaches[0])
     doubtful = np.nonzero(~sure)
     for reach in reaches:
         points = components(tile[doubtful], colour)
@@ -55,6 +59,13 @@ def _snap_tile(tile: Array, classes: Array, colour: bool, noise: Noise | None) -
             break
     # No blend of nearby classes gives what is left, so it is a thin structure of its own.
     return classes[labels]
+
+
+def _level_spots(exact: Array) -> Array:
+    """A blurred edge slopes. Where it holds one value over 2x2 pixels, a thin class lies in it."""
+    spots = np.zeros_like(exact)
+    spots[1:, 1:] = exact[1:, 1:] & exact[:-1, 1:] & exact[1:, :-1] & exact[:-1, :-1]
+    return spots
 
 
 def _choose(

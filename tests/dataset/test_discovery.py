@@ -223,6 +223,15 @@ def test_versions_are_not_cases(data, names):
     assert masklint.check(data / names[0]).sets[0].kind == "binary"
 
 
+@pytest.mark.parametrize(
+    "names, number", [(("tmpa1b2c3d4", "tmpx9y8z7w6"), 1), (("3fa85f64c1", "9bd07e12aa"), 3)]
+)
+def test_temporary_folders_and_snapshots_are_not_cases_of_one_dataset(data, names, number):
+    write_files(data, sound(number, prefix=f"{names[0]}/"))
+    write_files(data, sound(number, values=[1, 2], prefix=f"{names[1]}/"))
+    assert masklint.check(data / names[0]).sets[0].values == [0, 255]
+
+
 def test_a_lost_image_is_not_replaced_from_a_further_folder(data):
     write_files(data, sound() | {f"images_small/{n}.jpg": photo() for n in range(3)})
     (data / "images/1.jpg").unlink()

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from skimage import io as skio
+from skimage.morphology import dilation
 
 import masklint
 from masklint.testing import write_files
@@ -251,6 +252,29 @@ def test_a_grey_class_survives_in_a_tiny_mask_that_is_mostly_blur(data):
     assert masklint.check(data).sets[0].kind == "classes"
     masklint.fix(data)
     assert abs(int(load(data / "masks/0.png")[18, 11]) - 128) < 16
+
+
+def with_rim(width):
+    inside = shapes(0, [1], 200) > 0
+    rim = dilation(inside, np.ones((2 * width + 1,) * 2, bool)) & ~inside
+    return (inside * 255 + rim * 128).astype(np.uint8)
+
+
+def test_a_resized_thin_rim_is_not_thresholded_away(data):
+    masks_only(data, resized(with_rim(3), 0.7, Image.Resampling.BILINEAR))
+    before = snapshot(data)
+    assert len(masklint.fix(data).refused) == 1
+    assert snapshot(data) == before
+
+
+@pytest.mark.parametrize("width, factor", [(2, 1.3), (2, 2), (3, 0.7)])
+def test_snapping_keeps_a_thin_rim_whose_value_lies_between_its_neighbours(data, width, factor):
+    trimap = with_rim(width)
+    masks_only(data, resized(trimap, factor, Image.Resampling.BILINEAR))
+    masklint.fix(data, classes="0,128,255")
+    fixed = load(data / "masks/0.png")
+    assert set(np.unique(fixed)) == {0, 128, 255}
+    assert (fixed == 128).sum() == pytest.approx((trimap == 128).sum() * factor**2, rel=0.15)
 
 
 def test_snapping_keeps_a_thin_line_the_bit_depth_and_the_ignore_value(data):
