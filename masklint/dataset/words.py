@@ -57,6 +57,7 @@ _COMPOUND = re.compile(
 _TOKEN = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 _RANDOM = re.compile(r"(?:\d+\D+){2}\d|\D+\d+\D+\d|(?=.*\d)[0-9a-f]{8,}$")
+_YEAR = re.compile(r"20[0-3]\d")
 _NUMBER = re.compile(r"\d+")
 ZEROED = str.maketrans("123456789", "000000000")
 
@@ -134,7 +135,9 @@ def is_case_name(name: str, siblings: int = 3) -> bool:
 
 
 def is_version_name(name: str) -> bool:
-    return words(name)[:1] in (("v",), ("version",)) and len(words(name)) > 1
+    """`v2`, or the year of a challenge."""
+    numbered = words(name)[:1] in (("v",), ("version",)) and len(words(name)) > 1
+    return numbered or bool(_YEAR.fullmatch(name))
 
 
 def is_class_name(name: str) -> bool:

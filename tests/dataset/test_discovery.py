@@ -215,7 +215,7 @@ def test_two_datasets_keep_their_own_schemes(data):
     assert [found.name for found in masklint.check(data / "roads").sets] == ["masks"]
 
 
-@pytest.mark.parametrize("names", [("v1", "v2", "v3"), ("2023", "2024"), ("u8", "u16")])
+@pytest.mark.parametrize("names", [("v1", "v2", "v3"), ("2016", "2017", "2018"), ("u8", "u16")])
 def test_versions_are_not_cases(data, names):
     for name in names:
         write_files(data, sound(values=[255] if name == names[0] else [1, 2], prefix=f"{name}/"))
