@@ -1,21 +1,25 @@
 """Help for rules about files that lack a partner."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 
 from masklint.config.paths import name_of
 from masklint.rules.contract import Problem
 
 
 def lonely_files(
-    paths: Iterable[str], lacking: str, unclaimed: Iterable[str], claimed: Iterable[str]
+    paths: Collection[str], lacking: str, unclaimed: Iterable[str], claimed: Iterable[str]
 ) -> Iterator[Problem]:
     """A problem per path, with the nearest name: of an unclaimed partner if there is any."""
-    names: list[str] = []
-    for path in paths:
-        from difflib import get_close_matches
+    if not paths:
+        return
+    from difflib import get_close_matches
 
-        names = names or sorted(map(name_of, unclaimed)) or sorted(map(name_of, claimed))
+    counts = Counter(map(name_of, unclaimed)) or Counter(map(name_of, claimed))
+    # A name that every case has, such as mask.png, points to no file.
+    names = sorted(name for name, count in counts.items() if count == 1)
+    for path in paths:
         at = bisect_left(names, name_of(path))  # comparing with every name would be quadratic
         nearby = names if len(names) <= 8 else names[max(0, at - 2) : at + 2]
         close = get_close_matches(name_of(path), nearby, n=1, cutoff=0.5)

@@ -232,6 +232,19 @@ def test_temporary_folders_and_snapshots_are_not_cases_of_one_dataset(data, name
     assert masklint.check(data / names[0]).sets[0].values == [0, 255]
 
 
+def test_a_mistyped_name_is_pointed_out(data):
+    write_files(data, {f"images/{name}.jpg": photo() for name in ("oak", "elm", "ash", "birch")})
+    write_files(data, {f"masks/{name}.png": shapes() for name in ("oak", "elm", "ash", "brich")})
+    findings = masklint.check(data, select="missing-mask").findings
+    assert [finding.message for finding in findings] == ["no mask; the nearest name is brich.png"]
+
+
+def test_a_name_that_every_case_has_is_no_hint(data):
+    write_files(data, {f"case_{n}/image.png": photo() for n in range(5)})
+    write_files(data, {f"case_{n}/mask.png": shapes(n) for n in range(4)})
+    assert [finding.message for finding in masklint.check(data).findings] == ["no mask"]
+
+
 def test_a_lost_image_is_not_replaced_from_a_further_folder(data):
     write_files(data, sound() | {f"images_small/{n}.jpg": photo() for n in range(3)})
     (data / "images/1.jpg").unlink()
