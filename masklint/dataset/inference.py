@@ -18,6 +18,12 @@ _SOFT_WORDS = {"alpha", "matte", "mattes", "soft", "pha"}
 _INSTANCE_WORDS = {"instance", "instances", "inst", "object", "objects", "panoptic"}
 #: Pixels far from every class per edge pixel. A mask enlarged four times stays below this.
 _SOFT_EDGE_WIDTH = 4.6
+#: The round channel level that each level near one stands for.
+_ROUND_LEVELS = {
+    level + drift: level
+    for level, reach in ((0, 4), (64, 2), (128, 2), (192, 2), (255, 4))
+    for drift in range(-reach, reach + 1)
+}
 
 
 def infer_scheme(
@@ -174,18 +180,7 @@ def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[f
 
 def _undrifted(colour: Value) -> int:
     """JPEG turns #ff0000 into #fe0000. People pick round values, so those are restored."""
-    channels = (
-        next(
-            (
-                level
-                for level in (0, 64, 128, 192, 255)
-                if abs(level - own) <= (4 if level in (0, 255) else 2)
-            ),
-            own,
-        )
-        for own in int(colour).to_bytes(3)
-    )
-    return int.from_bytes(bytes(channels))
+    return int.from_bytes(bytes(_ROUND_LEVELS.get(own, own) for own in int(colour).to_bytes(3)))
 
 
 def _nodata(records: Sequence[Record], values: tuple[Value, ...]) -> Value | None:

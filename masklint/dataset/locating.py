@@ -152,10 +152,11 @@ class Locator:
         if not layout.series or _is_scratch(name, layout):
             return None
         if is_split_name(name):
-            kin = [other for other in self._children(above)[0] if is_split_name(other)]
+            siblings = self._children(above)[0]
+            kin = [other for other in siblings if is_split_name(other)]
             if len({split_of(words(other)) for other in kin}) < 2:
                 return None
-            kin += [other for other in self._children(above)[0] if _role(other)]
+            kin += [other for other in siblings if _role(other)]
         elif is_case_name(name):
             kin = [other for other in self._children(above)[0] if is_case_name(other)]
             kin = kin if is_case_name(name, len(kin)) or _holds_one_case(layout) else []

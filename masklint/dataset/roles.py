@@ -18,6 +18,7 @@ from masklint.dataset.words import (
     words,
 )
 from masklint.imaging.mask import Look, Record
+from masklint.sampling import spread
 
 #: Measures some files. Those that cannot be read are left out.
 Probe = Callable[[Sequence[str]], Mapping[str, Record]]
@@ -137,9 +138,9 @@ def _read_names(
     `telling` says whether the words in its file names count.
     """
     series.role, series.reason, series.named, series.evident = None, "", False, False
-    sources = [(found, "folder") for found in reversed(folders)] + [
-        (series.affix, "file")
-    ] * telling
+    sources = [(found, "folder") for found in reversed(folders)]
+    if telling:
+        sources.append((series.affix, "file"))
     claims: dict[Role, tuple[Words, str]] = {}
     for found, where in sources:
         if role := role_of(found):
@@ -231,14 +232,11 @@ def _is_plainly_flat(record: Record) -> bool:
 
 
 def _sample(members: list[Series]) -> list[str]:
-    def spread(count: int, picks: int) -> list[int]:
-        return sorted({(2 * pick + 1) * count // (2 * picks) for pick in range(picks)})
-
-    chosen = [members[index] for index in spread(len(members), _SAMPLE)]
+    chosen = spread(members, _SAMPLE)
     return [
-        f"{series.folder}/{series.names[index]}"
+        f"{series.folder}/{name}"
         for series in chosen
-        for index in spread(len(series.names), -(-_SAMPLE // len(chosen)))
+        for name in spread(series.names, -(-_SAMPLE // len(chosen)))
     ]
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from masklint.config.paths import common_folder, is_url
+from masklint.config.paths import is_url
 from masklint.config.settings import Settings
 from masklint.dataset.storage import Storage
 from masklint.engine.baseline import without_accepted
@@ -73,7 +73,7 @@ class Run:
         """The folder in which a config or a baseline belongs."""
         if not self.storage.is_local:
             raise MasklintError("This writes into the dataset, so it needs a local folder.")
-        return common_folder(layout.root for layout in survey.layouts)
+        return survey.root
 
     def audit(self) -> Audit:
         survey = self.survey()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from masklint.config.classes import ClassTable, parse_classes, read_table
-from masklint.config.paths import Display
+from masklint.config.paths import Display, common_folder
 from masklint.config.profiles import load_profile
 from masklint.config.settings import SetSettings, Settings
 from masklint.dataset.declaration import settle_scheme
@@ -31,6 +31,11 @@ class Survey:
     sets: list[MaskSet] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     show: Display = field(default_factory=Display)
+
+    @property
+    def root(self) -> str:
+        """The folder that holds every dataset that was found."""
+        return common_folder(layout.root for layout in self.layouts)
 
     @cached_property
     def chosen(self) -> list[SetLayout]:

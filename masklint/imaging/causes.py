@@ -49,10 +49,10 @@ def find_cause(rows: Array, runs: Runs, classes: Array, colour: bool, unit: floa
         (fill > 0.22 and on_grid) or (fill > (0.08 if gap.max() > 4 else 0.01) and halo)
     ) and np.ptp(centres, axis=0).max() > 2 * TOLERANCE:
         return "jpeg"
-    # Resizing mixes two colours at a time. JPEG's faint noise strays in every direction.
-    faint = components(runs.values[(gap > 1) & (gap <= TOLERANCE)][:4000], colour)
-    if colour and len(faint) > 50 and np.mean(off_blends(faint, centres, 0.3) > 1.5) > 0.6:
-        return "jpeg"
+    if colour:  # resizing mixes two colours at a time; JPEG's faint noise strays in every direction
+        faint = components(runs.values[(gap > 1) & (gap <= TOLERANCE)][:4000], True)
+        if len(faint) > 50 and np.mean(off_blends(faint, centres, 0.3) > 1.5) > 0.6:
+            return "jpeg"
     if fill > 0.22 and _is_quantised(components(window, colour) / unit):
         return "jpeg"
     return (

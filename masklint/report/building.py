@@ -16,7 +16,7 @@ from msgspec.structs import replace
 import masklint
 from masklint.api.checking import summarise_sets
 from masklint.api.options import run_with
-from masklint.config.paths import absolute, common_folder, name_of, relative
+from masklint.config.paths import absolute, name_of, relative
 from masklint.config.settings import Settings
 from masklint.engine.run import Audit, Run
 from masklint.evaluation.evaluator import EvalOptions, Evaluator, NothingToScoreError
@@ -27,8 +27,9 @@ from masklint.imaging.scheme import unknown_regions
 from masklint.output import digest, eval_text
 from masklint.output.terminal import loader_advice
 from masklint.report.exhibits import Panel, Subject, draw_panels
-from masklint.report.profile import profile_set, spread
+from masklint.report.profile import profile_set
 from masklint.rules import MaskSet
+from masklint.sampling import spread
 from masklint.wording import count, percent, printable
 
 _MAX_ROWS, _MAX_CAUSES, _MAX_SETS = 5000, 24, 8
@@ -66,7 +67,7 @@ def build_report(
                 raise
             evaluation = Evaluation([], notes=[str(error)])
         causes = digest.causes(audit)
-        root = common_folder(layout.root for layout in audit.survey.layouts)
+        root = audit.survey.root
         fixable = any(finding.fixable for finding in audit.findings)
         page: dict[str, Any] = {
             "title": name_of(root),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -25,9 +25,9 @@ from masklint.output.digest import value_histogram
 from masklint.report.exhibits import visible_labels
 from masklint.report.painting import BACKGROUND, data_uri, ink
 from masklint.rules import MaskSet, Sample
+from masklint.sampling import spread
 from masklint.wording import size
 
-Item = TypeVar("Item")
 _SAMPLED, _MAX_CLASSES, _HEAT_SIDE = 200, 30, 48
 _AREAS = (
     (0, "empty"),
@@ -79,11 +79,6 @@ class SetProfile:
     #: (value, height from 0 to 1 on a log scale, whether it is a class), for a noisy set.
     histogram: list[tuple[int, float, bool]]
     histogram_peak: int
-
-
-def spread(items: Sequence[Item], number: int) -> list[Item]:
-    picks = min(number, len(items))
-    return [items[(2 * pick + 1) * len(items) // (2 * picks)] for pick in range(picks)]
 
 
 def profile_set(masks: MaskSet, run: Run, recipe: Recipe) -> SetProfile:
