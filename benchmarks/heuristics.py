@@ -17,10 +17,10 @@ from PIL import Image, ImageDraw
 
 import masklint
 from masklint.api.checking import audit
-from masklint.imaging.cleaning import clean
 from masklint.imaging.mask import Mask
 from masklint.imaging.reading import read_raster
-from masklint.imaging.recipe import Recipe
+from masklint.imaging.scheme import own_foreground
+from masklint.repair.cleaning import threshold
 
 ROUNDS = 3
 HEURISTICS = [
@@ -84,7 +84,7 @@ def load(masks, sample):
     with open(sample.path, "rb") as file:
         mask = Mask(read_raster(file))
     if masks.scheme.kind == "binary":
-        return clean(mask, sample.record, Recipe(masks.scheme, foreground=255))
+        return 255 * threshold(mask, own_foreground(sample.record, masks.scheme), 128)
     return mask.raster.pixels
 
 

@@ -21,6 +21,10 @@ class RefusedError(MasklintError):
     """One mask cannot be cleaned without risk to its label."""
 
 
+class PossibleClassError(RefusedError):
+    """A noisy mask shows signs of a class under its noise."""
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> MasklintError:
     """The error for a mistyped name, with the likeliest correction."""
     from difflib import get_close_matches

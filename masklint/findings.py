@@ -21,3 +21,5 @@ class Finding:
     related: tuple[str, ...] = field(default=(), repr=False)
     #: Orders the findings of one rule, worst first.
     weight: float = field(default=0, repr=False)
+    #: The `masklint.rules.Edit` that would cure it, if there is one.
+    edit: Any = field(default=None, repr=False, compare=False)

@@ -89,8 +89,10 @@ def assert_case(rule: type[Rule], case: Case, folder: Path) -> None:
     _require(not case.says or any(case.says in text for text in messages), f"said {messages}")
     if not case.fixed and not any(finding.fixable for finding in before.values()):
         return
+    # --select alone would keep the encoding, and `fixed` pixels are those of a plain fix.
     options["select"] = [rule.name]
-    fix(folder, unsafe_fixes=True, **options)
+    encoding = {"encoding": "0/1"} if case.fixed and not options.get("profile") else {}
+    fix(folder, unsafe_fixes=True, **options | encoding)
     left = [path for path in found() if case.fixed or path not in before or before[path].fixable]
     _require(not left, f"the fix did not clear {left}")
     _require(not fix(folder, unsafe_fixes=True, **options).fixed, "a second fix changed files")

@@ -18,13 +18,12 @@ from masklint.engine.registry import choose_rules
 from masklint.errors import RefusedError, UnreadableError
 from masklint.findings import Finding
 from masklint.imaging.channels import unpack
-from masklint.imaging.cleaning import clean
 from masklint.imaging.formats.npy import from_array
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Array
-from masklint.imaging.recipe import Recipe
-from masklint.imaging.refusals import refusal
-from masklint.imaging.scheme import Scheme
+from masklint.imaging.scheme import Scheme, is_lone_id
+from masklint.repair.recipe import Recipe
+from masklint.repair.repairing import repair
 from masklint.rules import MaskSet, Rule, Sample
 
 _NAME = "<array>"
@@ -74,7 +73,7 @@ def check_array(
     One array says little about its scheme, so give `kind` or `classes` if you know them.
     """
     mask, scheme, settings = _load(array, kind=kind, classes=classes, ignore_value=ignore_value)
-    layout = SetLayout(_NAME, "", "", [], {_NAME: ()}, trusted=True)
+    layout = SetLayout(_NAME, "", "", [], {_NAME: ()})
     masks = MaskSet(layout, scheme, [Sample(_NAME, mask.record())], {}, {}, str)
     return judge([masks], _rules(), settings)
 
@@ -101,8 +100,12 @@ def clean_array(
         threshold=threshold,
         encoding=encoding,
     )
-    record, recipe = mask.record(), Recipe(scheme, settings.threshold, FOREGROUNDS[encoding])
-    if reason := refusal(record, recipe):
-        raise RefusedError(f"The mask was not cleaned: {reason}.")
-    plane = clean(mask, record, recipe)
+    record = mask.record()
+    keeps_id = scheme.kind == "binary" and is_lone_id(scheme.foreground) and not kind
+    foreground = None if keeps_id else FOREGROUNDS[encoding]
+    recipe = Recipe(scheme, settings.threshold, foreground, values_asked=bool(kind))
+    try:
+        plane = repair(mask, record, recipe).plane
+    except RefusedError as error:
+        raise RefusedError(f"The mask was not cleaned: {error}.") from None
     return unpack(plane) if scheme.kind == "colours" else np.array(plane)

@@ -43,5 +43,5 @@ def fix(
 
 
 def undo(path: PathLike = ".", *, backup_dir: PathLike | None = None) -> UndoResult:
-    """Restore, byte for byte, the files of the last `fix` that has not been undone."""
+    """Restore, byte for byte, the files below `path` that the last `fix` there changed."""
     return undo_last(absolute(path), absolute(backup_dir) if backup_dir else None)

@@ -1,5 +1,6 @@
 """Writing down what was inferred, as a config file."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,12 +8,14 @@ from collections.abc import Collection, Iterable
 from typing import Unpack
 
 from masklint.api.options import Options, PathLike, run_with
-from masklint.config.loading import CONFIG_NAMES
+from masklint.config.choices import ConfigFile
+from masklint.config.loading import CONFIG_NAMES, holds_only_choices
 from masklint.config.paths import compile_globs, is_within, join, parent, relative
-from masklint.config.settings import CONFIG_VERSION
+from masklint.config.settings import CONFIG_VERSION, SCHEME_KEYS
 from masklint.dataset.layout import Layout
+from masklint.engine.survey import Survey
 from masklint.errors import MasklintError
-from masklint.fixing.files import write_durably
+from masklint.fixing.files import read_if_present, write_durably
 from masklint.rules import MaskSet
 
 _MAX_GLOBS = 40
@@ -23,10 +26,15 @@ def write_config(
 ) -> tuple[str, str]:
     """Write down what was inferred. Returns the file and its text."""
     with run_with(path, options, rules=False) as run:
-        survey = run.survey(images=False)
+        survey = run.survey()
+        sets = _sets_to_write(survey)
         home = run.home(survey)
         target = join(home, CONFIG_NAMES[0])
-        existing = target if os.path.lexists(target) else run.settings.source
+        earlier = ConfigFile(b"", target)
+        with contextlib.suppress(MasklintError):  # --force replaces a broken one
+            earlier = ConfigFile(read_if_present(target) or b"", target)
+        is_config = os.path.lexists(target) and not holds_only_choices(earlier.get(()))
+        existing = target if is_config else run.settings.source
         if existing and parent(existing) == home and not force:
             raise MasklintError(
                 f"{survey.show(existing)} already holds a config. Edit it, or pass --force."
@@ -40,21 +48,36 @@ def write_config(
             f"splits.{_text(n)} = {_text(relative(p, home))}"
             for n, p in run.settings.splits.items()
         ]
-        globs = [_layout_globs(masks, survey.layouts[0], home) for masks in survey.sets]
+        globs = [_layout_globs(masks, survey.layouts[0], home) for masks in sets]
         # Declaring a role for one set turns off its discovery for all.
         keys = [key for key in ("masks", "images") if all(own.get(key, True) for own in globs)]
-        keys = keys if "masks" in keys and not run.settings.pairs else []
-        names = [_short_name(masks.name) for masks in survey.sets]
-        for masks, own, name in zip(survey.sets, globs, names, strict=True):
+        declares = "masks" in keys and not run.settings.pairs and not any(m.guessed for m in sets)
+        keys = keys if declares else []
+        names = [_short_name(masks.name) for masks in sets]
+        for masks, own, name in zip(sets, globs, names, strict=True):
             lines += [
                 "",
                 f"[sets.{_text(name if keys and names.count(name) == 1 else masks.name)}]",
             ]
             lines += [f"{key} = {_text(own[key])}" for key in keys if key in own]
             lines += _scheme_lines(masks, home)
-        text = "\n".join(lines) + "\n"
-        write_durably(target, text.encode(errors="replace"))
-        return survey.show(target), text
+        config = ConfigFile("\n".join(lines).encode(errors="replace") + b"\n", target)
+        for folder, choice in (earlier.get(("choices",)) or {}).items():
+            kept = (key for key in choice if key.replace("-", "_") not in SCHEME_KEYS[:3])
+            config.update((("choices", folder, key), choice[key]) for key in kept)
+        write_durably(target, config.to_bytes())
+        return survey.show(target), config.to_bytes().decode()
+
+
+def _sets_to_write(survey: Survey) -> list[MaskSet]:
+    """A set in the config counts as declared, so one that was only guessed is left out."""
+    readable = [masks for masks in survey.sets if masks.samples]
+    if not readable:
+        path, cause = min(item for masks in survey.sets for item in masks.unreadable.items())
+        raise MasklintError(
+            f"No mask could be read, so nothing was written. {survey.show(path)}: {cause}."
+        )
+    return [masks for masks in survey.sets if not masks.guessed] or survey.sets
 
 
 def _text(value: object) -> str:
@@ -112,6 +135,8 @@ def _generalise(folders: list[str]) -> str:
 
 
 def _scheme_lines(masks: MaskSet, home: str) -> list[str]:
+    if not masks.samples:
+        return []
     scheme = masks.scheme
     lines = [f"kind = {_text(scheme.kind)}"]
     if scheme.kind == "binary" and scheme.foreground in (1, 255):

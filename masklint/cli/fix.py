@@ -14,14 +14,14 @@ from masklint.cli.suggestions import suggest
 @click.option(
     "--encoding",
     type=click.Choice(["0/1", "0/255"]),
-    help="Use 0/255 if your loader divides by 255. Later runs remember it.  [default: 0/1]",
+    help="Use 0/255 if your loader divides by 255. masklint.toml remembers it.  [default: 0/1]",
 )
 @click.option(
     "--keep-names/--no-keep-names",
     default=None,
     help="Rename no file: PNG bytes go under a .jpg name.",
 )
-@click.option("--output", metavar="DIR", help="Leave the source alone, and write a whole new tree.")
+@click.option("--output", metavar="DIR", help="Leave the source alone, and write a copy of PATH.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @click.option(
     "--unsafe-fixes",
@@ -51,5 +51,6 @@ def command(paths: tuple[str, ...], output_format: str, verbose: bool, **given: 
         say(fix_json(result))
     else:
         say(render_fix(result, partial(suggest, paths, given), verbose, hook))
+    blocked = any(found.blocked for found in result.sets)
     # The commit still holds the old bytes, so a hook that wrote has to stop it.
-    return int(bool(result.remaining or (hook and result.fixed)))
+    return int(bool(result.remaining or blocked or (hook and result.fixed)))

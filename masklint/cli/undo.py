@@ -10,7 +10,7 @@ from masklint.cli.console import say
 @options.output_format("text", "json")
 @options.verbose
 def command(path: str | None, backup_dir: str | None, output_format: str, verbose: bool) -> int:
-    """Restore the files of the last fix, byte for byte. Repeat it for earlier runs."""
+    """Restore what the last fix changed in PATH, byte for byte. Repeat it for earlier runs."""
     from dataclasses import asdict
 
     from masklint.api.fixing import undo

@@ -35,6 +35,8 @@ class ClassTable:
     ignore: int | None = None
     #: The file that it came from, if any.
     source: str = ""
+    #: The column of a CSV file that holds the ids. In a table without one, they are positions.
+    id_column: int | None = None
 
 
 def is_table_path(text: str) -> bool:
@@ -146,7 +148,8 @@ def _from_rows(rows: list[list[str]], path: str) -> ClassTable:
     ids = range(len(body)) if value is None else [_whole(cells[value]) for cells in body]
     channels = [header.index(word) for word in rgb]
     colours = [_pack([cells[column] for column in channels]) for cells in body] if rgb else []
-    return ClassTable(tuple(ids), tuple(cells[name] for cells in body), tuple(colours), source=path)
+    names = tuple(cells[name] for cells in body)
+    return ClassTable(tuple(ids), names, tuple(colours), source=path, id_column=value)
 
 
 def _whole(value: object) -> int:

@@ -21,6 +21,8 @@ from masklint.config.paths import (
 )
 from masklint.config.settings import (
     CONFIG_VERSION,
+    SCHEME_KEYS,
+    Choice,
     Encoding,
     FileSettings,
     Kind,
@@ -33,7 +35,6 @@ from masklint.errors import MasklintError, unknown_name
 CONFIG_NAMES = ("masklint.toml", "pyproject.toml", "setup.cfg")
 _LIST_KEYS = ("masks", "images", "exclude", "select", "ignore")
 _CHOICES = {"kind": get_args(Kind), "encoding": get_args(Encoding)}
-_SCHEME_KEYS = ("kind", "classes", "ignore_value", "encoding")
 
 
 def load_settings(paths: Sequence[str], options: Mapping[str, Any]) -> Settings:
@@ -70,11 +71,17 @@ def override(settings: Settings, given: Mapping[str, Any]) -> Settings:
     changes = {key: getattr(flags, key) for key in given}
     for key in ("ignore", "exclude"):
         changes[key] = getattr(settings, key) + getattr(flags, key)
-    cleared: dict[str, Any] = {key: None for key in _SCHEME_KEYS if key in given}
+    sets = _without_overridden(settings.sets, given)
+    return replace(settings, **{"sets": sets, **changes}, flags=frozenset(given))
+
+
+def _without_overridden(
+    sets: Mapping[str, SetSettings], given: Mapping[str, Any]
+) -> dict[str, SetSettings]:
+    cleared: dict[str, Any] = {key: None for key in SCHEME_KEYS if key in given}
     if "images" in given:
         cleared["images"] = []
-    sets = {name: replace(own, **cleared) for name, own in settings.sets.items()}
-    return replace(settings, **{"sets": sets, **changes})
+    return {name: replace(own, **cleared) for name, own in sets.items()}
 
 
 def _plain_value(value: Any) -> Any:
@@ -93,9 +100,38 @@ def _nearest(paths: Sequence[str]) -> Settings:
         for folder in ancestors(start):
             for name in CONFIG_NAMES:
                 source = join(folder, name)
-                if os.path.isfile(source) and (table := _read_table(source)) is not None:
+                table = _read_table(source) if os.path.isfile(source) else None
+                if table is not None and not holds_only_choices(table):
                     return _from_file(source, table)
     return Settings()
+
+
+def holds_only_choices(table: Any) -> bool:
+    """Such a file was written by `fix`. It hides no other config, and marks no dataset's top."""
+    return isinstance(table, dict) and set(table) - {"version"} == {"choices"}
+
+
+def read_choices(source: str) -> dict[str, Choice]:
+    """The choices in a masklint.toml. They describe the data, so they hold under any config."""
+    text = read_text(source)
+    if "choices" not in text:
+        return {}
+    import tomllib
+
+    try:
+        return msgspec.convert(tomllib.loads(text).get("choices", {}), dict[str, Choice])
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise MasklintError(f"{source} has bad choices: {error}. Correct them.") from None
+
+
+def reload_settings(settings: Settings) -> Settings:
+    """Return the same run's settings, after its config file has been edited."""
+    if not settings.source:
+        return settings
+    fresh = _from_file(settings.source, _read_table(settings.source, required=True) or {})
+    given = {key: getattr(settings, key) for key in settings.flags}
+    sets = _without_overridden(fresh.sets, given)
+    return replace(fresh, **{"sets": sets, **given}, flags=settings.flags)
 
 
 def _read_table(source: str, required: bool = False) -> dict[str, Any] | None:

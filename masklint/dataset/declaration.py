@@ -6,23 +6,45 @@ from msgspec.structs import replace
 
 from masklint.config.classes import ClassTable
 from masklint.config.paths import name_of
-from masklint.config.settings import FOREGROUNDS, Kind, SetSettings
-from masklint.dataset.inference import infer_scheme
+from masklint.config.settings import FOREGROUNDS, Declared, Kind
+from masklint.dataset.inference import infer_scheme, palette_conflict
 from masklint.errors import MasklintError
 from masklint.imaging.mask import Record
 from masklint.imaging.raster import Value
-from masklint.imaging.scheme import ENCODINGS, Scheme, gap, unknown_regions
+from masklint.imaging.scheme import ENCODINGS, Consent, Scheme, gap, unknown_regions
 from masklint.wording import some
 
 #: A table's colour that is no further than this from a file's still names it.
 _NEARLY = 8
+#: The surest first. Among ids, those after the first two often name the ignore value instead.
+_BACKGROUND_NAMES = ("background", "bg", "unlabeled", "unlabelled", "void", "none")
 
 
 def settle_scheme(
-    records: Sequence[Record],
-    words: frozenset[str],
-    declared: SetSettings,
-    table: ClassTable | None,
+    records: Sequence[Record], words: frozenset[str], declared: Declared, table: ClassTable | None
+) -> Scheme:
+    scheme = _declared_over_inferred(records, words, declared, table)
+    listed = declared.classes_given and scheme.values_declared
+    consent = Consent(
+        binary=declared.kind_given and declared.kind == "binary",
+        classes=tuple(sorted(scheme.legal)) if listed else (),
+    )
+    return replace(scheme, consent=consent, background=_background(scheme))
+
+
+def _background(scheme: Scheme) -> Value:
+    """The class that is named as the background, wherever it is listed and whatever its colour."""
+    named = {name.strip("_ ").lower(): value for value, name in scheme.names.items()}
+    if scheme.kind == "binary":
+        return 0
+    for name in _BACKGROUND_NAMES if scheme.colour else _BACKGROUND_NAMES[:2]:
+        if named.get(name) in scheme.values:
+            return named[name]
+    return 0 if scheme.colour and 0 in scheme.values else scheme.background
+
+
+def _declared_over_inferred(
+    records: Sequence[Record], words: frozenset[str], declared: Declared, table: ClassTable | None
 ) -> Scheme:
     ignore = declared.ignore_value
     if ignore is None and table:
@@ -38,7 +60,7 @@ def settle_scheme(
     if scheme.kind == "binary" and declared.encoding and scheme.foreground in ENCODINGS:
         scheme = replace(scheme, values=(0, FOREGROUNDS[declared.encoding]))
     if scheme.kind in ("binary", "classes") and not declared.kind and not declared.classes:
-        scheme = replace(scheme, palette_conflict=_palette_conflict(records))
+        scheme = replace(scheme, palette_conflict=palette_conflict(records))
     if table is None or (scheme.kind in ("soft", "instances") and (declared.kind or table.source)):
         return scheme
 
@@ -49,18 +71,6 @@ def settle_scheme(
     if 2 * sum(map(bool, misfits)) <= len(records) and _covers_inks(stated, scheme):
         return stated
     return _with_names_only(scheme, stated, sorted(set().union(*misfits)))
-
-
-def _palette_conflict(records: Sequence[Record]) -> str:
-    seen: dict[Value, int] = {}
-    for record in records:
-        for value, ink in zip(record.tally.values, record.inks, strict=False):
-            first = seen.setdefault(value, ink)
-            # Near black, a step of one is another id that was saved as a grey.
-            dark = value and max(gap(first, 0, True), gap(ink, 0, True)) < 4 * _NEARLY
-            if first != ink and (dark or gap(first, ink, True) > _NEARLY):
-                return f"id {value} is #{first:06x} in one palette and #{ink:06x} in another"
-    return ""
 
 
 def _from_table(

@@ -87,8 +87,7 @@ def _arrange(
     named = {image for own in layout.sets if own.series[0].named for image in own.images}
     for own in layout.sets:
         # Beside masks that are named as such, an unnamed flat folder may be a model's output.
-        if asides or (not own.series[0].named and not named.isdisjoint(own.images)):
-            own.trusted = own.series[0].declared is not None
+        own.may_be_output = asides or (not own.series[0].named and not named.isdisjoint(own.images))
     return layout, paired
 
 

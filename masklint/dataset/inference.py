@@ -32,7 +32,11 @@ def infer_scheme(
     """`words` are those of the set's name. `kind`, if declared, leaves the values to infer."""
     records = [record for record in records if record.look != "photo"] or records
     marked = [record for record in records if record.tally.distinct > 1] or records
-    colour = 2 * sum(record.layout == "colour" for record in marked) > len(marked)
+    in_colour = sum(record.layout == "colour" for record in marked)
+    # Palettes that each number the colours afresh can only be read by colour.
+    if in_colour and palette_conflict(marked):
+        in_colour += sum(record.header.palette for record in marked)
+    colour = 2 * in_colour > len(marked)
     colour = kind == "colours" or (colour and kind in (None, "binary", "instances"))
     alpha_held = 2 * sum(record.layout == "alpha" for record in marked) > len(marked)
     if not colour:
@@ -45,16 +49,27 @@ def infer_scheme(
     values = tuple(sorted(set().union(*per_file)))
     nodata = _nodata(records, values)
     if kind == "binary" or (kind is None and nodata in (None, 0) and _is_binary(per_file, colour)):
-        scheme = _binary(replace(base, kind="binary"), records, values)
-        return replace(scheme, recurring=_recurring_strays(records, scheme))
+        return _binary(replace(base, kind="binary"), records, values)
     ignore = nodata if nodata is not None or colour else _ignore_value(values, records)
     values = tuple(value for value in values if value != ignore)
     if kind is None:
         many = _is_instances(marked, words, ignore)
         kind = "instances" if many else "colours" if colour else "classes"
     background = _background(records, colour)
-    scheme = replace(base, kind=kind, values=values, ignore=ignore, background=background)
-    return replace(scheme, recurring=_recurring_strays(records, scheme))
+    return replace(base, kind=kind, values=values, ignore=ignore, background=background)
+
+
+def palette_conflict(records: Sequence[Record]) -> str:
+    """Return how the files' palettes disagree on what an id looks like, if they do."""
+    seen: dict[Value, int] = {}
+    for record in records:
+        for value, colour in zip(record.tally.values, record.palette_colours, strict=False):
+            first = seen.setdefault(value, colour)
+            # Near black, a step of one is another id that was saved as a grey.
+            dark = value and max(gap(first, 0, True), gap(colour, 0, True)) < 2 * TOLERANCE
+            if first != colour and (dark or gap(first, colour, True) > TOLERANCE / 2):
+                return f"id {value} is #{first:06x} in one palette and #{colour:06x} in another"
+    return ""
 
 
 def _is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
@@ -119,19 +134,6 @@ def _thin_classes(
                 lines[value] += all(gap(value, other, colour) > TOLERANCE for other in solid)
     enough = max(2, 0.6 * files) if two_tone and not colour else 2
     return found | {value for value, seen in lines.items() if seen >= enough}
-
-
-def _recurring_strays(records: Sequence[Record], scheme: Scheme) -> tuple[Value, ...]:
-    """Noise does not give file after file one exact id or colour. Point labels do."""
-    if not scheme.colour and not is_id_like(scheme.values):
-        return ()
-    legal, seen = set(scheme.legal), Counter[Value]()
-    for record in records:
-        if record.tally.noise is None and len(record.tally.classes) < record.tally.distinct:
-            seen.update(value for value, _, _ in _thin_values(record, legal, scheme.colour))
-    small = 4 * max(scheme.values, default=0) + TOLERANCE
-    often = (value for value, files in seen.items() if files >= max(3, 0.6 * len(records)))
-    return tuple(sorted(value for value in often if scheme.colour or value <= small))
 
 
 def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[frozenset[Value]]:
@@ -219,7 +221,7 @@ def _binary(base: Scheme, records: Sequence[Record], values: tuple[Value, ...]) 
         if record.tally.high > 0 and record.header.bits > 1
     )
     usual = max(votes, key=lambda value: (votes[value], value == 255, value), default=guess)
-    return replace(base, values=(0, usual))
+    return replace(base, values=(0, usual), has_ones=1 in votes)
 
 
 def _ignore_value(values: tuple[Value, ...], records: Sequence[Record]) -> Value | None:
@@ -257,5 +259,5 @@ def _background(records: Sequence[Record], colour: bool) -> Value:
     if not colour:
         return 0
     votes = Counter(in_terms_of((r.tally.commonest,), r, colour)[0] for r in records)
-    black = any(record.tally.low == 0 for record in records)
+    black = any(0 in in_terms_of(r.tally.values, r, colour) for r in records)
     return 0 if black else max(sorted(votes), key=votes.__getitem__, default=0)

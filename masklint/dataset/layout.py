@@ -33,8 +33,10 @@ class SetLayout:
     words: frozenset[str] = frozenset()
     images_name: str = ""
     how: str = ""
-    #: `fix` may write these files: they were declared, are named as masks, or are unmistakable.
-    trusted: bool = False
+    #: Its images are no flat drawings.
+    has_photos: bool = False
+    #: It lies where programs put their output, or beside masks that are named as such.
+    may_be_output: bool = False
     #: The config's name for the set.
     declared: str | None = None
     #: Masks that lack an image, in folders where others have one.

@@ -190,10 +190,7 @@ def _build(root: str, members: list[Series], paired: Mapping[Series, Pairing]) -
         | frozenset(words(name) if not mixed else ()),
         images_name=describe_files(root, partners, mixed) if partners else "",
         how=Counter(found.how for found in pairings).most_common(1)[0][0] if pairings else "",
-        trusted=all(
-            series.declared is not None or series.named or (series.evident and with_photos)
-            for series in members
-        ),
+        has_photos=with_photos,
         declared=members[0].declared or None,
         splits=splits,
     )

@@ -17,10 +17,17 @@ def _vocabulary(text: str) -> frozenset[str]:
 SURE_MASK_WORDS = _vocabulary(
     "mask msk label lbl labelmap gt groundtruth annotation annot anno ann trimap segmap"
 )
-_MASK_WORDS = SURE_MASK_WORDS | _vocabulary(
-    "seg segm segmentation truth manual target alpha matte semantic instance matting pha "
-    "annotator rater expert observer"
+#: A folder with one of these words is named for masks.
+FOLDER_MASK_WORDS = SURE_MASK_WORDS | _vocabulary("seg segm segmentation truth matte")
+_MASK_WORDS = FOLDER_MASK_WORDS | _vocabulary(
+    "manual target alpha semantic instance matting pha annotator rater expert observer"
 )
+#: Folders in which a project keeps the pictures of its pages.
+FIGURE_WORDS = _vocabulary(
+    "asset resource static media figure fig chart icon logo demo example screenshot readme doc"
+)
+#: Folders in which a project keeps lists of its samples.
+LIST_WORDS = _vocabulary("split list csv meta metadata fold set image data file index config")
 _IMAGE_WORDS = _vocabulary(
     "image img imagery imaging photo picture pic frame input scan volume raw original fgr"
 )

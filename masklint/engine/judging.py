@@ -8,9 +8,9 @@ from masklint.config.settings import Settings
 from masklint.engine.registry import crashed
 from masklint.errors import MasklintError
 from masklint.findings import Finding
-from masklint.imaging.recipe import Recipe
-from masklint.imaging.refusals import rewrite_refusal
-from masklint.rules import MaskSet, Problem, Rule
+from masklint.repair.obstacles import likely_refusal, rewrite_obstacle
+from masklint.repair.recipe import Recipe
+from masklint.rules import Clean, MaskSet, Problem, Rule
 
 
 def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) -> list[Finding]:
@@ -44,14 +44,16 @@ def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) ->
 
 
 def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -> Finding:
+    edit = problem.edit or (Clean() if rule.edit_kind() is Clean else None)
     fixable, details = False, problem.details
-    if rule.remedy == "clean" and (sample := masks.by_path.get(problem.path)):
-        reason = rewrite_refusal(sample.record, Recipe(masks.scheme, settings.threshold))
-        fixable = not reason and masks.layout.trusted
+    if edit and edit.safe and (sample := masks.by_path.get(problem.path)):
+        recipe = Recipe(masks.scheme, settings.threshold)
+        reason = rewrite_obstacle(sample.record, recipe) or likely_refusal(sample.record, recipe)
+        fixable = not reason and sample.path not in masks.guessed
         if reason:
             details = {**details, "not_fixable": reason}
-    elif rule.remedy == "clean" and problem.path == masks.layout.folder:
-        fixable = masks.layout.trusted and "not_fixable" not in details
+    elif edit and edit.safe and problem.path == masks.layout.folder:
+        fixable = not masks.guessed and "not_fixable" not in details
     return Finding(
         rule.name,
         settings.levels.get(rule.name) or problem.severity or rule.severity,
@@ -62,4 +64,5 @@ def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -
         masks.name,
         problem.related,
         problem.weight,
+        edit,
     )

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from masklint.config.loading import reload_settings
 from masklint.config.paths import is_url
 from masklint.config.settings import Settings
 from masklint.dataset.storage import Storage
@@ -57,16 +58,18 @@ class Run:
     def __post_init__(self) -> None:
         self.forget()
 
-    def forget(self) -> None:
+    def forget(self, settings_too: bool = False) -> None:
         """Look at the files afresh, because they have been changed."""
+        if settings_too:
+            self.settings = reload_settings(self.settings)
         self.measurer = Measurer(self.storage, self.settings, self.rules, self.workers)
 
     def discover(self) -> Survey:
         return find_datasets(self.targets, self.settings, self.measurer)
 
-    def survey(self, images: bool = True) -> Survey:
+    def survey(self) -> Survey:
         survey = self.discover()
-        measure_sets(survey, self.settings, self.measurer, self.rules, images)
+        measure_sets(survey, self.settings, self.measurer, self.rules)
         return survey
 
     def home(self, survey: Survey) -> str:

@@ -1,18 +1,23 @@
 """From paths to measured sets: list, pair, measure, infer the scheme."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from masklint.config.choices import StoredChoice, find_choice
 from masklint.config.classes import ClassTable, parse_classes, read_table
-from masklint.config.paths import Display, common_folder
+from masklint.config.paths import Display, common_folder, is_within, name_of
 from masklint.config.profiles import load_profile
 from masklint.config.settings import SetSettings, Settings
 from masklint.dataset.declaration import settle_scheme
 from masklint.dataset.foreign import explain_no_masks, foreign_notes
 from masklint.dataset.layout import Layout, SetLayout
 from masklint.dataset.locating import Locator
+from masklint.dataset.mask_evidence import guessed_masks
+from masklint.dataset.storage import is_picture, split_extension
+from masklint.dataset.tables import table_above
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
 from masklint.errors import MasklintError, NoMasksError, unknown_name
@@ -31,6 +36,8 @@ class Survey:
     sets: list[MaskSet] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     show: Display = field(default_factory=Display)
+    #: The paths that the user gave.
+    named: frozenset[str] = frozenset()
 
     @property
     def root(self) -> str:
@@ -41,6 +48,25 @@ class Survey:
     def chosen(self) -> list[SetLayout]:
         """The sets that the scope touches."""
         return [own for layout in self.layouts for own in layout.sets if self.scope.concerns(own)]
+
+    def layout_of(self, found: SetLayout) -> Layout:
+        return next(layout for layout in self.layouts if found in layout.sets)
+
+    def tag_of(self, found: SetLayout) -> str:
+        """The last part of a set's name, if other sets have the same folder."""
+        if sum(other.folder == found.folder for other in self.layout_of(found).sets) == 1:
+            return ""
+        name = name_of(found.name)
+        return split_extension(name)[0] if is_picture(name) else name
+
+    def choice_of(self, found: SetLayout, measurer: Measurer) -> StoredChoice:
+        if not measurer.storage.is_local:
+            return StoredChoice()
+        return find_choice(
+            found.folder,
+            self.tag_of(found),
+            lambda folder: any(is_within(series.folder, folder) for series in found.series),
+        )
 
 
 def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer) -> Survey:
@@ -66,7 +92,7 @@ def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer
         whole = any(layout.root == settings.root for layout in layouts)
         if whole and names and not own.masks and not settings.masks and name not in names:
             raise unknown_name("set in the config", name, names)
-    survey = Survey(layouts, scope, show=show)
+    survey = Survey(layouts, scope, show=show, named=frozenset(targets))
     for layout in layouts:
         notes = layout.notes | foreign_notes(layout)
         survey.notes += [
@@ -76,15 +102,12 @@ def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer
 
 
 def measure_sets(
-    survey: Survey, settings: Settings, measurer: Measurer, rules: Sequence[Rule], images: bool
+    survey: Survey, settings: Settings, measurer: Measurer, rules: Sequence[Rule]
 ) -> None:
-    """Fill in the survey's sets. Without `images`, no image is opened."""
+    """Fill in the survey's sets."""
     chosen = survey.chosen
     records = measurer.masks([path for found in chosen for path in found.pairs])
-    own_images = [
-        [*found.images, *found.unlabelled, *found.spare_images] if images else []
-        for found in chosen
-    ]
+    own_images = [[*found.images, *found.unlabelled, *found.spare_images] for found in chosen]
     files = measurer.headers(dict.fromkeys(path for paths in own_images for path in paths))
     if any(rule.compares_images for rule in rules):
         _hash_likely_copies(files, measurer)
@@ -95,13 +118,16 @@ def measure_sets(
         scheme = scheme_of(found, [sample.record for sample in samples], survey, settings, measurer)
         own = {path: files[path] for path in paths if path in files}
         masks = MaskSet(found, scheme, samples, own, {}, survey.show, profile)
+        masks.tag, masks.stored = survey.tag_of(found), survey.choice_of(found, measurer)
+        masks.declared = settings.for_set(found.name, masks.stored.choice)
+        masks.guessed = _guessed(masks, survey)
         survey.sets.append(masks)
     for layout in survey.layouts if survey.sets else ():
         for folder, cause in layout.listing.failures.items():
             survey.sets[0].unreadable[folder] = (
                 f"the folder cannot be listed ({cause}). Make it readable"
             )
-    if settings.deep and images:
+    if settings.deep:
         _look_deeper(survey.sets, files, measurer)
     for masks, paths in zip(survey.sets, own_images, strict=True):
         for path in (*masks.layout.pairs, *paths) if measurer.failures else ():
@@ -116,10 +142,26 @@ def scheme_of(
     settings: Settings,
     measurer: Measurer,
 ) -> Scheme:
-    declared = settings.for_set(found.name)
-    return settle_scheme(
-        records, found.words, declared, _class_table(found, declared, measurer, survey)
-    )
+    declared = settings.for_set(found.name, survey.choice_of(found, measurer).choice)
+    table = _class_table(found, declared, measurer, survey)
+    scheme = settle_scheme(records, found.words, declared, table)
+    root = survey.layout_of(found).root
+    if table or root == settings.root or not (above := table_above(root, measurer.storage)):
+        return scheme
+    # A table above the dataset is taken for its own only if it fits.
+    with contextlib.suppress(MasklintError):
+        stated = settle_scheme(
+            records, found.words, declared, read_table(above, measurer.storage.open)
+        )
+        return scheme if stated.table_misfit else stated
+    return scheme
+
+
+def _guessed(masks: MaskSet, survey: Survey) -> frozenset[str]:
+    shapes = {sample.path: sample.record.header.shape for sample in masks.samples}
+    shapes |= {path: image.header.shape for path, image in masks.images.items()}
+    listing = survey.layout_of(masks.layout).listing
+    return guessed_masks(masks.layout, listing, shapes, masks.scheme.colour, survey.named)
 
 
 def _class_table(

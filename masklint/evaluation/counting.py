@@ -16,16 +16,16 @@ from masklint.evaluation.results import Skipped
 from masklint.fixing.files import digest
 from masklint.fixing.store import read_original
 from masklint.imaging.channels import as_colours
-from masklint.imaging.cleaning import clean
-from masklint.imaging.formats.npy import from_array
 from masklint.imaging.mask import Mask, Record
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.raster import Array, Value
 from masklint.imaging.reading import read_raster
-from masklint.imaging.recipe import Recipe
-from masklint.imaging.refusals import refusal
 from masklint.imaging.runs import joint_runs
 from masklint.imaging.scheme import stray_pixels
+from masklint.repair.cleaning import as_spelt_in
+from masklint.repair.obstacles import obstacle
+from masklint.repair.recipe import Recipe
+from masklint.repair.repairing import repair
 from masklint.wording import size
 
 _NO_CLASS = -(2**40)
@@ -102,17 +102,17 @@ class Counter:
         return count(columns[0], columns[1], columns[-1], pixels, prediction)
 
     def _from_tally(self, task: Task) -> Counted | None:
-        """Where cleaning maps values to values and there is no prediction, no pixels are needed."""
+        """A mask with no noise and no prediction is scored without its pixels."""
         _, record, kept = task.masks[0]
         if task.prediction or kept or not record or record.layout not in ("single", "equal"):
             return None
         tally, scheme = record.tally, self.recipe.scheme
-        by_value = scheme.kind == "binary" or not (scheme.colour or stray_pixels(record, scheme))
-        if not by_value or tally.distinct > len(tally.values) or refusal(record, self.recipe):
+        if scheme.colour or tally.distinct > len(tally.values) or stray_pixels(record, scheme):
             return None
-        values = Mask(from_array(np.array([tally.values])))
-        columns = [values.plane[0], clean(values, record, self.recipe)[0]]
-        return self._count(columns, np.array(tally.counts), None)
+        if obstacle(record, self.recipe):
+            return None
+        values = np.array(tally.values)
+        return self._count([values, values], np.array(tally.counts), None)
 
     def _before_and_after(
         self, stored: StoredMask, records: dict[str, Record]
@@ -121,9 +121,7 @@ class Counter:
             data = file.read()
         mask = Mask(read_raster(io.BytesIO(data), self.jobs.max_pixels))
         record = stored.record or records.setdefault(stored.path, mask.record())
-        if reason := refusal(record, self.recipe):
-            raise RefusedError(reason)
-        after = clean(mask, record, self.recipe)
+        after = repair(mask, record, self.recipe).plane
         kept, original = stored.kept, None
         if kept and kept.fixed_digest == digest(data):
             original = read_original(kept.archive, kept.entry)
@@ -134,7 +132,7 @@ class Counter:
             before = as_loaded(mask)
         else:
             colour = steps[0].colour if steps else self.recipe.scheme.colour
-            before = mask.plane if mask.layout == "colour" or not colour else as_colours(mask.plane)
+            before = as_spelt_in(mask, colour)
             if steps:  # a new number for a class is no change of label
                 before = _look_up(before, overall_mapping(steps), _NO_CLASS)
         if before.shape != after.shape:

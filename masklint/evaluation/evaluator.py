@@ -27,8 +27,8 @@ from masklint.evaluation.results import Evaluation, SetEvaluation, Skipped
 from masklint.fixing.renumbering import consecutive
 from masklint.imaging.mask import Mask
 from masklint.imaging.raster import Value
-from masklint.imaging.recipe import Recipe
 from masklint.imaging.scheme import Scheme, in_terms_of, is_id_like
+from masklint.repair.recipe import Recipe
 from masklint.wording import count, some
 
 _SAMPLE = 8
@@ -120,7 +120,8 @@ class Evaluator:
             result.prediction_scale = counter.scale.describe()
             self._note_other_encoding(counter.scale, paths, counted)
         if scheme.kind == "binary":
-            to_be = FOREGROUNDS[self._run.settings.for_set(layout.name).encoding or "0/1"]
+            choice = self._survey.choice_of(layout, self._run.measurer).choice
+            to_be = FOREGROUNDS[self._run.settings.for_set(layout.name, choice).encoding or "0/1"]
             result.foreground = int(scheme.foreground) if result.from_originals else to_be
             result.losing_readings = losing_readings(result.foreground)
         return result

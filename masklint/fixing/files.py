@@ -12,6 +12,14 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def read_if_present(path: str) -> bytes | None:
+    try:
+        with Storage().open(path) as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
 def digest_of(path: str) -> str | None:
     """None if there is no readable file."""
     try:

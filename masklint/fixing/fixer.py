@@ -3,26 +3,67 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
+from typing import get_args
 
-from masklint.config.paths import common_folder, is_within, parent
+from masklint.config.choices import choice_key
+from masklint.config.loading import CONFIG_NAMES
+from masklint.config.paths import common_folder, is_within, join, parent
+from masklint.config.settings import Choice
 from masklint.engine.run import Audit, Run
 from masklint.errors import MasklintError
 from masklint.findings import Finding
-from masklint.fixing.destinations import Destination, InPlace, NewTree, Nowhere, outermost
-from masklint.fixing.guards import dataset_root, refuse_unsafe_paths
-from masklint.fixing.journal import Choice
-from masklint.fixing.mentions import update_lists
-from masklint.fixing.plan import FixOptions, SetPlan, plan_set
+from masklint.fixing.destinations import InPlace, Nowhere, ToNewTree, Write, outermost
+from masklint.fixing.files import read_if_present
+from masklint.fixing.guards import dataset_root
+from masklint.fixing.list_files import ListUpdates, update_lists
+from masklint.fixing.new_tree import NewTree
+from masklint.fixing.plan import FixOptions, SetPlan
+from masklint.fixing.planning import Planner
+from masklint.fixing.remembering import (
+    ConfigUpdate,
+    config_path,
+    earlier_choice,
+    new_choice,
+    update_config,
+)
 from masklint.fixing.results import Fixed, FixedSet, FixResult, Refused
-from masklint.fixing.rewriting import CHANGED_MEANWHILE, Scorer, rewrite
+from masklint.fixing.rewriting import CHANGED_MEANWHILE, Refusal, Scorer, rewrite
 from masklint.fixing.store import Store
 from masklint.fixing.undoing import carry_on
-from masklint.rules import MaskSet
-from masklint.wording import count, some
+from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
+from masklint.wording import some
+
+
+@dataclass
+class _Written:
+    """What was done to one set."""
+
+    #: By the absolute old path.
+    fixed: dict[str, Fixed] = field(default_factory=dict)
+    new_paths: dict[str, str] = field(default_factory=dict)
+    scores: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    jpegs: int = 0
+    possible_classes: int = 0
+
+    def doubts(self) -> dict[str, str]:
+        """Refuse the other noisy masks too, if most show a class under their noise.
+
+        Such a class is in the set, and so also in the files that blur has hidden it in.
+        """
+        causes = {path: one.cause for path, one in self.fixed.items()}
+        unproved = [path for path, cause in causes.items() if cause in get_args(NoiseCause)]
+        signs = self.possible_classes + list(causes.values()).count("soft-brush")
+        if signs < 2 or 2 * signs < self.possible_classes + len(unproved):
+            return {}
+        why = (
+            f"most noisy masks of its set show a thin or small class, so it may too. {WAY_FORWARD}"
+        )
+        return dict.fromkeys(unproved, why)
 
 
 class Fixer:
@@ -34,19 +75,19 @@ class Fixer:
     def fix(self) -> FixResult:
         if not self._run.storage.is_local:
             raise MasklintError("fix works on local folders. Download or unpack the dataset first.")
+        settings, backup_dir = self._run.settings, self._options.backup_dir
         try:
-            self._audit = self._check_after_recovery()
-            self._show = self._audit.survey.show
-            plans = [
-                plan_set(masks, self._audit, self._options, self._earlier_choice(masks))
-                for masks in self._audit.sets
-            ]
-            refuse_unsafe_paths(plans, self._run, self._options)
-            with ExitStack() as stack:
-                self._carry_out(plans, stack)
+            self._audit = audit = self._check_after_recovery()
+            self._show = audit.survey.show
+            migrate = self._in_place and not settings.staged
+            self._earlier = {
+                m: earlier_choice(m, settings, backup_dir, migrate) for m in audit.sets
+            }
+            self._planner = Planner(audit, self._run, self._options, self._earlier)
+            plans, written = self._write(self._planner.plan_all())
         except OSError as error:
             raise MasklintError(self._explain(error)) from None
-        self._report(plans)
+        self._report(plans, written)
         return self._result
 
     def _explain(self, error: OSError) -> str:
@@ -79,141 +120,182 @@ class Fixer:
         self._run.forget()
         return self._run.audit()
 
-    def _earlier_choice(self, masks: MaskSet) -> Choice:
-        stores = Store.above(masks.layout.root, self._options.backup_dir)
-        choices = (store.choice_for(masks.layout.folder) for store in stores)
-        return next(filter(None, choices), Choice())
+    def _write(self, plans: list[SetPlan]) -> tuple[list[SetPlan], list[_Written]]:
+        """The verifier may refuse a mask that a set's new values depend on. Then all that has been
+        staged is dropped, and the set is done again in its present values.
+        """
+        while True:
+            with ExitStack() as stack:
+                renames = {c.path: c.new_path for plan in plans for c in plan.changes}
+                lists = self._update_lists(renames)
+                destination = self._destination(plans, list(lists.updated), stack)
+                written = [self._rewrite_set(plan, destination) for plan in plans]
+                doubts = [own.doubts() for own in written]
+                for plan, own in zip(plans, doubts, strict=True):
+                    plan.refused |= own
+                settled = self._planner.settle(plans)
+                if not any(doubts) and all(
+                    old is new for old, new in zip(plans, settled, strict=True)
+                ):
+                    done = {old: new for own in written for old, new in own.new_paths.items()}
+                    lists = lists if done == renames else self._update_lists(done)
+                    self._commit(plans, written, lists, destination)
+                    return plans, written
+            plans = settled
 
-    def _carry_out(self, plans: Sequence[SetPlan], stack: ExitStack) -> None:
-        renames = {c.path: c.new_path for p in plans for c in p.changes if c.path != c.new_path}
-        lists = list(update_lists(self._audit, renames).updated)
-        destination = self._destination(plans, lists, stack)
-        done: dict[str, str] = {}
-        for plan in plans:
-            done |= self._rewrite_set(plan, destination)
-        updated, doubtful = update_lists(
-            self._audit, {old: new for old, new in done.items() if old != new}
-        )
-        if doubtful:
-            names = some([self._show(path) for path in doubtful])
-            self._result.notes.append(f"Check by hand whether these name a renamed mask: {names}.")
-        for path, (original, data) in updated.items():
-            destination.add(path, path, original, data)
-            self._result.lists.append(self._show(path))
-        for path in destination.commit():
-            self._result.refused.append(Refused(self._show(path), CHANGED_MEANWHILE))
-            self._result.fixed = [f for f in self._result.fixed if f.path != self._show(path)]
-            done.pop(path, None)
-        self._done = done
-        if isinstance(destination, InPlace) and done:
-            self._result.originals = {
-                self._show(s.runs_folder): s.size() for s in destination.stores
-            }
+    def _update_lists(self, paths: dict[str, str]) -> ListUpdates:
+        renames = {old: new for old, new in paths.items() if old != new}
+        return update_lists(self._audit, self._run, renames, beyond=not self._options.output)
 
-    def _destination(
-        self, plans: Sequence[SetPlan], lists: list[str], stack: ExitStack
-    ) -> Destination:
-        options = self._options
+    def _choice(self, plan: SetPlan) -> Choice:
+        return new_choice(plan, self._earlier[plan.masks], self._run.settings)
+
+    def _destination(self, plans: Sequence[SetPlan], lists: list[str], stack: ExitStack) -> Nowhere:
+        options, settings = self._options, self._run.settings
         if options.dry_run:
             return Nowhere()
         if options.output:
             self._result.output = self._show(options.output)
-            return NewTree(
-                options.output,
-                [
-                    *(p.masks.layout.root for p in plans),
-                    *filter(os.path.isdir, self._run.targets),
-                    *map(parent, lists),
-                ],
-                [layout.listing for layout in self._audit.survey.layouts],
-                plans,
-            )
-        busy = [p for p in plans if p.changes or p.choice != self._earlier_choice(p.masks)]
+            tree = NewTree(options.output, self._run.targets, self._audit, lists)
+            return ToNewTree(stack.enter_context(tree))
+        choosing = [plan for plan in plans if self._may_choose(plan)]
+        busy = [plan for plan in plans if plan.changes or plan in choosing]
         if not busy:
             return Nowhere()
-        roots = [dataset_root(plan, self._audit.settings) for plan in busy]
-        # A list that names these masks from further up shows where the dataset really starts.
+        roots = [dataset_root(plan, settings) for plan in busy]
+        # A file that names these masks from further up shows where the dataset really starts.
+        above = [*lists, *(config_path(plan.masks, settings) for plan in choosing)]
+        above += [plan.masks.scheme.table for plan in busy if plan.table]
         roots += [
             common_folder([parent(path), *roots])
-            for path in lists
+            for path in above
             if not any(is_within(path, root) for root in roots)
         ]
         return InPlace(stack, busy, outermost(roots), options.backup_dir, time.time_ns())
 
-    def _rewrite_set(self, plan: SetPlan, destination: Destination) -> dict[str, str]:
-        measurer = self._run.measurer
-        tasks = [(change, measurer.stamps.get(change.path)) for change in plan.changes]
-        job = partial(rewrite, measurer.jobs, self._scorer)
-        scores: dict[str, list[float]] = defaultdict(list)
-        done = {}
-        outcomes = self._run.workers.map(job, tasks, "Fixing masks")
-        for change, outcome in zip(plan.changes, outcomes, strict=True):
-            if isinstance(outcome, str):
-                if plan.recipe.mapping:
-                    raise MasklintError(
-                        f"{self._show(change.path)}: {outcome}. Nothing was renumbered."
-                    )
-                plan.refused[change.path] = outcome
-            elif (outcome.data, change.new_path) != (outcome.original, change.path):
-                destination.add(change.path, change.new_path, outcome.original, outcome.data)
-                done[change.path] = change.new_path
-                paths = self._show(change.path), self._show(change.new_path)
-                self._result.fixed.append(Fixed(*paths, outcome.pixels_changed, outcome.area_lost))
-                for reading, dice in (outcome.scores or {}).items():
-                    scores[reading].append(dice)
-        self._result.sets.append(_summarise(plan, len(done), scores))
-        return done
+    def _may_choose(self, plan: SetPlan) -> bool:
+        alpha_held = bool(plan.changes) and plan.values.recipe.scheme.alpha_held
+        return alpha_held or self._choice(plan) != self._earlier[plan.masks]
 
-    def _report(self, plans: Sequence[SetPlan]) -> None:
-        result = self._result
-        for plan, summary in zip(plans, result.sets, strict=True):
-            result.refused += [Refused(self._show(path), why) for path, why in plan.refused.items()]
-            result.notes += plan.notes
-            left = [path for path in plan.refused if path not in self._done]
-            if summary.re_encoded and left:
-                result.notes.append(
-                    f"{summary.name} is left mixed: {count(len(left), 'refused mask')} in the old "
-                    f"encoding, the others 0/{summary.foreground}."
+    def _rewrite_set(self, plan: SetPlan, destination: Nowhere) -> _Written:
+        measurer, written = self._run.measurer, _Written()
+        changes = [change for change in plan.changes if change.path not in plan.refused]
+        tasks = [(change, measurer.stamps.get(change.path)) for change in changes]
+        job = partial(rewrite, measurer.jobs, self._scorer)
+        outcomes = self._run.workers.map(job, tasks, "Fixing masks")
+        for change, outcome in zip(changes, outcomes, strict=True):
+            if isinstance(outcome, Refusal):
+                plan.refused[change.path] = outcome.reason
+                written.possible_classes += outcome.possible_class
+            elif (outcome.data, change.new_path) != (outcome.original, change.path):
+                destination.add(Write(change.path, change.new_path, outcome.original, outcome.data))
+                old, new = self._show(change.path), self._show(change.new_path)
+                written.fixed[change.path] = Fixed(
+                    old, new, outcome.pixels_changed, outcome.area_lost, outcome.cause
                 )
+                written.new_paths[change.path] = change.new_path
+                written.jpegs += change.record.is_compressed
+                for reading, dice in (outcome.scores or {}).items():
+                    written.scores[reading].append(dice)
+        return written
+
+    def _commit(
+        self,
+        plans: list[SetPlan],
+        written: list[_Written],
+        lists: ListUpdates,
+        destination: Nowhere,
+    ) -> None:
+        result = self._result
+        if lists.doubtful:
+            names = some([self._show(path) for path in lists.doubtful])
+            result.notes.append(f"Check by hand whether these name a renamed mask: {names}.")
+        for path, (original, data) in lists.updated.items():
+            destination.add(Write(path, path, original, data, "list"))
+            result.lists.append(self._show(path))
+        for write in (*_table_writes(plans), *self._config_writes(plans, destination)):
+            destination.add(write)
+            in_tree = isinstance(destination, ToNewTree) and destination.tree.place(write.path)
+            result.declarations.append(self._show(in_tree or write.path))
+        for path in destination.commit():
+            result.refused.append(Refused(self._show(path), CHANGED_MEANWHILE))
+            for own in written:
+                own.fixed.pop(path, None)
+                own.new_paths.pop(path, None)
+        if isinstance(destination, InPlace) and any(own.fixed for own in written):
+            result.originals = {self._show(s.runs_folder): s.size() for s in destination.stores}
+
+    def _config_writes(self, plans: Sequence[SetPlan], destination: Nowhere) -> Iterator[Write]:
+        updates: dict[str, ConfigUpdate] = {}
+        alone = sum(len(layout.sets) for layout in self._audit.survey.layouts) == 1
+        for plan in plans:
+            masks, old = plan.masks, self._earlier[plan.masks]
+            path, key = config_path(masks, self._run.settings), masks.stored.key
+            if isinstance(destination, ToNewTree):  # it inherits nothing from above
+                path, key, old = join(destination.tree.root, CONFIG_NAMES[0]), "", Choice()
+            if (new := self._choice(plan)) != old:
+                original = read_if_present(path)
+                update = updates.get(path) or ConfigUpdate(original, original or b"", [])
+                key = key or choice_key(masks.layout.folder, masks.tag, parent(path))
+                updates[path] = update_config(update, path, key, masks, old, new, alone)
+        for path, (original, data, settings) in updates.items():
+            if settings:
+                yield Write(path, path, original, data, "config", settings=settings)
+
+    def _report(self, plans: Sequence[SetPlan], written: Sequence[_Written]) -> None:
+        result = self._result
+        for plan, own in zip(plans, written, strict=True):
+            result.sets.append(_summarise(plan, own))
+            result.fixed += own.fixed.values()
+            result.refused += [Refused(self._show(path), why) for path, why in plan.refused.items()]
+            result.notes += plan.values.notes
+            table = plan.masks.layout.class_table
+            if plan.values.recipe.mapping and table and not plan.masks.scheme.table:
+                result.notes.append(f"Now bring {self._show(table)} into line with the new ids.")
         profile = next((plan.masks.profile for plan in plans), None)
         result.notes += [f"Left to you: {step}" for step in profile.steps] if profile else []
         result.fixed.sort(key=lambda fixed: fixed.path)
         result.refused.sort(key=lambda refused: refused.path)
-        result.remaining = [
-            f for f in self._findings_left() if f.severity == "error" or self._audit.settings.strict
-        ]
+        done = {old: new for own in written for old, new in own.new_paths.items()}
+        strict = self._audit.settings.strict
+        result.remaining = [f for f in self._findings_left(done) if strict or f.severity == "error"]
 
-    def _findings_left(self) -> list[Finding]:
-        audit, done = self._audit, self._done
+    def _findings_left(self, done: dict[str, str]) -> list[Finding]:
+        audit = self._audit
         if done and self._in_place:
             self._run.targets = [done.get(target, target) for target in self._run.targets]
-            self._run.forget()
+            self._run.forget(settings_too=bool(self._result.declarations))
             return self._run.audit().shown_findings()
         folders = {
-            masks.layout.folder
-            for masks in audit.sets
-            if not done.keys().isdisjoint(masks.layout.pairs)
+            m.layout.folder for m in audit.sets if not done.keys().isdisjoint(m.layout.pairs)
         }
         cured = [
-            (finding.path in done or finding.path in folders)
-            and (
-                finding.fixable
-                or (self._options.unsafe_fixes and finding.details.get("cause") == "scaled")
-            )
+            (finding.path in done and self._planner.will_edit(finding))
+            or (finding.path in folders and finding.fixable)
             for finding in audit.findings
         ]
         return [f for f, gone in zip(audit.shown_findings(), cured, strict=True) if not gone]
 
 
-def _summarise(plan: SetPlan, fixed: int, scores: dict[str, list[float]]) -> FixedSet:
-    masks, scheme, recipe = plan.masks, plan.masks.scheme, plan.recipe
-    summary = FixedSet(masks.name, scheme.describe(), len(masks.layout.pairs), fixed)
-    summary.dice_before = {reading: fmean(values) for reading, values in scores.items()}
-    if scheme.kind == "binary":
-        summary.foreground = recipe.foreground
-        summary.re_encoded = bool(fixed) and recipe.foreground != scheme.foreground
-    if recipe.mapping:
-        for value, new in sorted(recipe.mapping.items(), key=lambda item: item[1]):
-            name = "ignore" if value == scheme.ignore else scheme.names.get(value, "")
-            summary.table.append((str(scheme.code(value)), new, name))
+def _table_writes(plans: Sequence[SetPlan]) -> Iterator[Write]:
+    tables = {plan.masks.scheme.table: plan.table for plan in plans if plan.table}
+    for path, (original, data) in tables.items():
+        follows = [p.masks.layout.folder for p in plans if p.table and p.masks.scheme.table == path]
+        yield Write(path, path, original, data, "table", follows)
+
+
+def _summarise(plan: SetPlan, written: _Written) -> FixedSet:
+    masks, recipe = plan.masks, plan.values.recipe
+    summary = FixedSet(
+        masks.name, masks.scheme.describe(), len(masks.layout.pairs), len(written.fixed)
+    )
+    summary.dice_before = {reading: fmean(values) for reading, values in written.scores.items()}
+    summary.blocked, summary.jpegs = plan.values.blocked, written.jpegs
+    summary.proved_exact = sum(one.cause == "jpeg-replayed" for one in written.fixed.values())
+    summary.foreground = recipe.foreground
+    summary.re_encoded = bool(written.fixed and recipe.foreground and plan.values.moves)
+    scheme = recipe.scheme
+    for value, new in sorted((recipe.mapping or {}).items(), key=lambda item: item[1]):
+        name = "ignore" if value == scheme.ignore else scheme.names.get(value, "")
+        summary.table.append((str(scheme.code(value)), new, name))
     return summary

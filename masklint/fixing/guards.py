@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 
 from masklint.config.paths import is_within, name_of, parent
 from masklint.config.settings import Settings
-from masklint.engine.run import Run
+from masklint.dataset.storage import split_extension
+from masklint.engine.run import Audit, Run
 from masklint.fixing.files import real
-from masklint.fixing.plan import FixOptions, SetPlan
+from masklint.fixing.plan import Change, FixOptions, SetPlan
 
 
 def dataset_root(plan: SetPlan, settings: Settings) -> str:
@@ -17,43 +17,61 @@ def dataset_root(plan: SetPlan, settings: Settings) -> str:
     return settings.root if settings.root and is_within(own, settings.root) else own
 
 
-def refuse_unsafe_paths(plans: Sequence[SetPlan], run: Run, options: FixOptions) -> None:
-    images = {image for plan in plans for image in plan.masks.masks_of}
-    claims = Counter(change.new_path.lower() for plan in plans for change in plan.changes)
-    real_folder = cache(real)
-    first_names: dict[str, str] = {}
-    for plan in plans:
-        folder_refusal = cache(partial(_folder_refusal, dataset_root(plan, run.settings), run))
-        kept = []
+class Guards:
+    def __init__(self, audit: Audit, run: Run, options: FixOptions) -> None:
+        self._run, self._in_place = run, not options.output
+        self._images = {image for masks in audit.sets for image in masks.masks_of}
+        masks = (path for own in audit.sets for path in own.layout.pairs)
+        self._stems = Counter(split_extension(path.lower())[0] for path in masks)
+        self._real = cache(real)
+        self._folder_refusal = cache(self._find_folder_refusal)
+        self._first_names: dict[str, str] = {}
+
+    def refuse_unsafe_paths(self, plan: SetPlan) -> None:
+        root, kept = dataset_root(plan, self._run.settings), []
         for change in plan.changes:
-            folder, new = parent(change.path), change.new_path
-            reason = "" if options.output else folder_refusal(folder)
-            if change.path in images:
-                reason = "it is also the image of another mask. Check --masks and --images"
-            elif new != change.path and (claims[new.lower()] > 1 or os.path.lexists(new)):
-                reason = f"the name {name_of(new)} is taken. Use --keep-names, or remove one"
-            if reason:
+            folder = parent(change.path)
+            if reason := self._refusal(change, root):
                 plan.refused[change.path] = reason
             # A folder that is also reached through a link is written once.
-            elif options.output or first_names.setdefault(real_folder(folder), folder) == folder:
+            elif (
+                not self._in_place
+                or self._first_names.setdefault(self._real(folder), folder) == folder
+            ):
                 kept.append(change)
         plan.changes = kept
-        plan.renumber_all_or_none()
 
+    def table_refusal(self, plan: SetPlan) -> str | None:
+        """Return why the set's class table cannot be rewritten."""
+        folder, config_root = parent(plan.masks.scheme.table), self._run.settings.root
+        inside = is_within(real(folder), real(config_root)) if config_root else True
+        if not self._in_place:
+            return None
+        if not inside or not is_within(plan.masks.layout.folder, folder):
+            return "it lies outside the dataset"
+        return None if os.access(folder, os.W_OK) else "its folder is read-only"
 
-def _folder_refusal(root: str, run: Run, folder: str) -> str:
-    # A downloaded config or list can name any folder, so it does not get to widen the dataset.
-    bounds = [root]
-    if config_root := run.settings.root:
-        bounds = [config_root, *filter(os.path.isdir, run.targets)]
-    elif run.settings.pairs:
-        bounds = [parent(run.settings.pairs), *filter(os.path.isdir, run.targets)]
-    if not any(is_within(real(folder), real(bound)) for bound in bounds) or not is_within(
-        real(folder), real(root)
-    ):
-        return (
-            "its folder is outside the dataset, or links out of it. Run fix there, or use --output"
-        )
-    if not os.access(folder, os.W_OK):
-        return "its folder is read-only. Use --output DIR"
-    return ""
+    def _refusal(self, change: Change, root: str) -> str | None:
+        new = change.new_path
+        if change.path in self._images:
+            return "it is also the image of another mask. Check --masks and --images"
+        if new != change.path and (
+            self._stems[split_extension(new.lower())[0]] > 1 or os.path.lexists(new)
+        ):
+            return f"the name {name_of(new)} is taken. Use --keep-names, or remove one"
+        return self._folder_refusal(root, parent(change.path)) if self._in_place else None
+
+    def _find_folder_refusal(self, root: str, folder: str) -> str | None:
+        # A downloaded config or list can name any folder, so it does not get to widen the dataset.
+        settings, bounds = self._run.settings, [root]
+        if stated := settings.root or (settings.pairs and parent(settings.pairs)):
+            bounds = [stated, *filter(os.path.isdir, self._run.targets)]
+        place = real(folder)
+        if not any(is_within(place, real(bound)) for bound in bounds) or not is_within(
+            place, real(root)
+        ):
+            return (
+                "its folder is outside the dataset, or links out of it. "
+                "Run fix there, or use --output"
+            )
+        return None if os.access(folder, os.W_OK) else "its folder is read-only. Use --output DIR"

@@ -1,26 +1,31 @@
 """The formats that `fix` stores, and reading and writing them."""
 
 import json
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from masklint.config.settings import FOREGROUNDS, Choice
 from masklint.dataset.storage import Storage
 from masklint.errors import MasklintError
 from masklint.fixing.files import write_durably
 
-JOURNAL_VERSION = 1
+JOURNAL_VERSION = 2
+Role = Literal["mask", "list", "table", "config"]
 
 
-class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a user chose for the masks below one folder."""
+class Version1Choice(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An entry of choices.json, which is read only to move it to masklint.toml."""
 
     foreground: int | None = None
     keep_names: bool = False
-    #: The last --map, so that repeating one such as 1:2,2:1 does not swap back.
     map: str | None = None
-    #: The set kept its labels in alpha, which its fixed files no longer show.
     alpha_held: bool = False
+
+    def migrated(self) -> Choice:
+        encodings = {foreground: encoding for encoding, foreground in FOREGROUNDS.items()}
+        encoding = encodings.get(self.foreground or 0)
+        return Choice(encoding, self.keep_names or None, self.map, alpha_held=self.alpha_held)
 
 
 class Renumbering(msgspec.Struct, frozen=True):
@@ -29,14 +34,26 @@ class Renumbering(msgspec.Struct, frozen=True):
     folder: str
     colour: bool
     pairs: list[tuple[int | float, int]]
+    #: It brought later files into line with an earlier renumbering.
+    later: bool = False
 
 
-class Entry(msgspec.Struct, gc=False):
+class ChangedSetting(msgspec.Struct, frozen=True):
+    """A value in a masklint.toml, and the folder of the masks that it was changed for."""
+
+    file: str
+    folder: str
+    keys: list[str]
+    #: None if it was not set.
+    before: Any
+
+
+class Entry(msgspec.Struct, gc=False, omit_defaults=True):
     """One replaced file. Paths are relative to the journal's root."""
 
     path: str
     new_path: str
-    #: SHA-256 of the old and the new bytes.
+    #: SHA-256 of the old and the new bytes. The first is empty if the file is new.
     before: str
     after: str
     #: Where the old bytes lie in originals.zip, which is not compressed.
@@ -46,6 +63,11 @@ class Entry(msgspec.Struct, gc=False):
     mtime_ns: int
     #: The target, if the file was a symbolic link.
     link: str | None = None
+    role: Role = "mask"
+    #: For a class table: the folders of the masks that it describes.
+    follows: list[str] = []
+    #: An undo has had to leave it as it is.
+    left: bool = False
 
 
 class Journal(msgspec.Struct):
@@ -55,13 +77,15 @@ class Journal(msgspec.Struct):
     #: Relative to the folder that holds the store.
     root: str
     entries: list[Entry]
-    choices_before: dict[str, Choice] = {}
     renumberings: list[Renumbering] = []
+    settings: list[ChangedSetting] = []
+    #: Only in a run of version 1: choices.json as it was before.
+    choices_before: dict[str, Version1Choice] | None = None
 
 
 class Choices(msgspec.Struct):
     version: int
-    folders: dict[str, Choice]
+    folders: dict[str, Version1Choice]
 
 
 _Document = TypeVar("_Document", Journal, Choices)
@@ -75,10 +99,10 @@ def load_document(path: str, kind: type[_Document]) -> _Document:
     try:
         with Storage().open(path) as file:
             document = json.load(file)
-        if document["version"] != JOURNAL_VERSION:
+        if document["version"] not in range(1, JOURNAL_VERSION + 1):
             raise MasklintError(
                 f"{path} has version {document['version']}, and this masklint reads "
-                f"version {JOURNAL_VERSION}. Upgrade masklint."
+                f"up to version {JOURNAL_VERSION}. Upgrade masklint."
             )
         return msgspec.convert(document, kind)
     except (

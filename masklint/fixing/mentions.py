@@ -7,15 +7,10 @@ import contextlib
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from masklint.config.paths import absolute, ancestors, is_within, name_of, parent
-from masklint.config.text_files import MAX_TEXT_BYTES
-from masklint.engine.run import Audit
-from masklint.fixing.files import real
-from masklint.fixing.store import LIST_EXTENSIONS
+from masklint.config.paths import absolute, name_of
 
 _MAX_ENTRY_BYTES = 1024
 _DELIMITER = re.compile(rb"""[\r\n\t,;|"]|\xef\xbb\xbf""")
@@ -27,51 +22,16 @@ class _Mentions(NamedTuple):
     doubtful: int
 
 
-class ListUpdates(NamedTuple):
-    #: The old and the new bytes of each list that changes.
-    updated: dict[str, tuple[bytes, bytes]]
-    doubtful: list[str]
-
-
-def update_lists(audit: Audit, renames: Mapping[str, str]) -> ListUpdates:
-    found = ListUpdates({}, [])
-    given = [path for path in (audit.settings.pairs, *audit.settings.splits.values()) if path]
-    for layout in audit.survey.layouts if renames else ():
-        files = dict.fromkeys([*layout.listing.others, *given])
-        lists = [path for path in files if path.lower().endswith(LIST_EXTENSIONS)]
-        if not lists:
-            continue
-        pictures = {
-            *layout.listing.paths(),
-            *(image for own in layout.sets for image in own.images),
-        }
-        known = _Renames(renames, pictures - set(renames))
-        for path in filter(os.path.isfile, lists):
-            if not os.access(path, os.R_OK) or os.path.getsize(path) > MAX_TEXT_BYTES:
-                found.doubtful.append(path)
-                continue
-            with open(path, "rb") as file:
-                original = file.read()
-            above = [at for at in ancestors(parent(path)) if is_within(at, parent(layout.root))]
-            bases = list(dict.fromkeys([*above, *(own.root for own in layout.sets)]))
-            data, unsure = known.follow(original, bases)
-            if data != original and is_within(real(parent(path)), real(layout.root)):
-                found.updated[path] = (original, data)
-            if unsure or (data != original and path not in found.updated):
-                found.doubtful.append(path)
-    return found
-
-
-class _Renames:
+class Renames:
     def __init__(self, renames: Mapping[str, str], others: Collection[str]) -> None:
         """`others` are the dataset's pictures that keep their names."""
         self._renames, self._others = renames, others
-        self._names = Counter(map(name_of, renames))
+        self._names = {name_of(old): new for old, new in renames.items()}
         self._shared = {name for name in map(name_of, others) if name in self._names}
         endings = {re.escape(os.fsencode(name[name.rfind(".") :])) for name in self._names}
         self._ending = re.compile(b"(?:" + b"|".join(sorted(endings)) + rb")(?![\w.])")
 
-    def follow(self, data: bytes, bases: Sequence[str]) -> _Mentions:
+    def follow(self, data: bytes, bases: Sequence[str], bare_names: bool = True) -> _Mentions:
         """`bases` are the folders that entries may be relative to, the likeliest first."""
         if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16
             return _Mentions(data, len(self._ending.findall(data.replace(b"\0", b""))))
@@ -80,14 +40,15 @@ class _Renames:
         def substitute(match: re.Match[bytes]) -> bytes:
             nonlocal doubtful, last
             start, last = max(last, match.start() - _MAX_ENTRY_BYTES), match.end()
-            verdict = self._judge(_DELIMITER.split(data[start : match.end()])[-1], bases)
-            doubtful += verdict is None
-            return b".png" if verdict else match[0]
+            field = _DELIMITER.split(data[start : match.end()])[-1]
+            new_path = self._new_path(self._entries(field), bases, bare_names)
+            doubtful += new_path is None
+            return os.fsencode(new_path[new_path.rfind(".") :]) if new_path else match[0]
 
         return _Mentions(self._ending.sub(substitute, data), doubtful)
 
-    def _judge(self, field: bytes, bases: Sequence[str]) -> bool | None:
-        """Whether the field ends in the path of a renamed mask. None if that is unsure."""
+    def _entries(self, field: bytes) -> list[str]:
+        """The ways to read the end of a field as a path with a renamed mask's name."""
         text = os.fsdecode(field)
         if re.search(r"\\u[0-9a-f]{4}|\\/", text):
             with contextlib.suppress(ValueError):
@@ -95,14 +56,17 @@ class _Renames:
         text = re.sub(r"\\+", "/", text).replace("\0", "")
         # Spaces may separate entries, or be part of one.
         entries = [text[gap.end() :] for gap in re.finditer(r"^|[ ']+", text)]
-        entries = [entry for entry in entries if name_of(entry) in self._names]
+        return [entry for entry in entries if name_of(entry) in self._names]
+
+    def _new_path(self, entries: list[str], bases: Sequence[str], bare_names: bool) -> str | None:
+        """Empty if the field means another file, and None if that is unsure."""
         for entry in entries:
             for path in (absolute(e, base) for base in bases for e in (entry, entry.lstrip("/"))):
-                if path in self._others:
-                    # A bare name that the image shares may stand for both.
-                    return False if "/" in entry else None
                 if path in self._renames:
-                    return True
-        if entries and "/" not in entries[0] and entries[0] not in self._shared:
-            return True
-        return None if entries else False
+                    return self._renames[path]
+                if path in self._others or os.path.lexists(path):
+                    # A bare name that the image shares may stand for both.
+                    return "" if "/" in entry else None
+        if bare_names and entries and "/" not in entries[0] and entries[0] not in self._shared:
+            return self._names[entries[0]]
+        return None if entries else ""

@@ -1,15 +1,23 @@
 """New ids for a whole set: from `--map`, `--to-ids` or a profile."""
 
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
 from msgspec.structs import replace
 
 from masklint.config.classes import parse_value
 from masklint.config.profiles import Profile
-from masklint.errors import MasklintError
+from masklint.errors import MasklintError, RefusedError
 from masklint.imaging.distances import TOLERANCE
+from masklint.imaging.mask import Record
 from masklint.imaging.raster import Value
-from masklint.imaging.scheme import Scheme, gap, is_id_like
+from masklint.imaging.scheme import Scheme, as_whole, gap, is_id_like
 
 Mapping = dict[Value, int]
+#: Stretching up to 32 classes over 0 to 255 leaves no level below this.
+_LOWEST_STRETCHED_LEVEL = 8
+#: Two tools round one level differently by at most this: 127 and 128.
+_ROUNDING_SLIP = 2
 
 
 def parse_map(text: str) -> Mapping:
@@ -31,15 +39,22 @@ def parse_map(text: str) -> Mapping:
     return mapping
 
 
+def spell_map(mapping: Mapping, colour: bool) -> str:
+    """The text that `parse_map` reads."""
+    pairs = sorted({round(old): new for old, new in mapping.items()}.items())
+    return ",".join(f"#{old:06x}:{new}" if colour else f"{old}:{new}" for old, new in pairs)
+
+
 def from_map(given: Mapping, scheme: Scheme, noisy: bool) -> Mapping | None:
     """`given`, completed for the set. None if it is not about this set, or was applied already.
 
     In a `noisy` set a class may have drifted a little from the value that the user knows.
     """
     slack = TOLERANCE if noisy and (scheme.colour or not is_id_like(scheme.values)) else 0
-    nearest = {v: min(given, key=lambda key: gap(v, key, scheme.colour)) for v in scheme.legal}
-    found = {v: key for v, key in nearest.items() if gap(v, key, scheme.colour) <= slack}
-    mapping = {value: given[found[value]] if value in found else int(value) for value in nearest}
+    whole = {value: _whole(value) for value in scheme.legal}
+    nearest = {v: min(given, key=lambda key: gap(v, key, scheme.colour)) for v in whole}
+    found = {v: key for v, key in nearest.items() if gap(whole[v], key, scheme.colour) <= slack}
+    mapping = {value: given[found[value]] if value in found else whole[value] for value in nearest}
     unlisted, unused = sorted(scheme.legal - set(found)), set(given) - set(found.values())
     applied = bool(unlisted) and scheme.legal <= set(given.values()) and not scheme.colour
     if applied or all(key == given[key] == 0 for key in found.values()):
@@ -47,7 +62,7 @@ def from_map(given: Mapping, scheme: Scheme, noisy: bool) -> Mapping | None:
     clashes = [
         v
         for v in unlisted
-        if scheme.colour or v in given.values() or (unused and v not in (0, scheme.ignore))
+        if scheme.colour or whole[v] in given.values() or (unused and v not in (0, scheme.ignore))
     ]
     if clashes:
         raise MasklintError(
@@ -57,28 +72,56 @@ def from_map(given: Mapping, scheme: Scheme, noisy: bool) -> Mapping | None:
 
 
 def consecutive(scheme: Scheme) -> Mapping:
-    """Ids from 0: in the order of the declared classes, else background first."""
-    if set(scheme.values) <= set(scheme.table_ids):
-        mapping = {value: scheme.table_ids[value] for value in scheme.values}
-    else:
-        order = sorted(scheme.values, key=lambda value: (value != scheme.background, value))
-        mapping = {value: position for position, value in enumerate(order)}
+    """Ids from 0: the background, then the declared classes in their order, then any others."""
+    ranks = {as_whole(value): rank for value, rank in scheme.table_ids.items()}
+    others = sorted({as_whole(value) for value in scheme.values} - set(ranks))
+    ranks |= {value: rank for rank, value in enumerate(others, max(ranks.values(), default=-1) + 1)}
+    first = ranks.get(scheme.background, -1)
+    ids = {value: 0 if rank == first else rank + (rank < first) for value, rank in ranks.items()}
     if scheme.ignore is not None:
-        mapping[scheme.ignore] = 255 if scheme.colour else int(scheme.ignore)
-        if list(mapping.values()).count(mapping[scheme.ignore]) > 1:
-            free = [id_ for id_ in range(len(mapping)) if id_ != mapping[scheme.ignore]]
-            mapping |= dict(zip(sorted(scheme.values, key=mapping.__getitem__), free, strict=False))
-    return mapping
+        ignore = 255 if scheme.colour else round(scheme.ignore)
+        if ignore in ids.values():
+            ids = {value: id_ + (id_ >= ignore) for value, id_ in ids.items()}
+        ids[as_whole(scheme.ignore)] = ignore
+    return {value: ids[as_whole(value)] for value in scheme.legal}
 
 
 def for_profile(profile: Profile, scheme: Scheme) -> Mapping | None:
     if profile.ids or not scheme.values:
         return None
     spread = scheme.colour or not is_id_like(scheme.values) or scheme.values[-1] == profile.ignore
-    mapping = {value: int(value) for value in scheme.values}
+    mapping = {value: _whole(value) for value in scheme.values}
     if spread or profile.gaps:
         mapping = consecutive(replace(scheme, ignore=None))
     if scheme.ignore is not None:
         present = 255 if scheme.colour else scheme.ignore
-        mapping[scheme.ignore] = int(profile.ignore_for(len(scheme.values), present))
+        mapping[scheme.ignore] = round(profile.ignore_for(max(mapping.values()) + 1, present))
     return mapping
+
+
+def _whole(value: Value) -> int:
+    if isinstance(whole := as_whole(value), float):
+        raise RefusedError(f"its value {value:g} is a fraction, and so no class id")
+    return whole
+
+
+def refuse_unsettled_values(scheme: Scheme, records: Sequence[Record]) -> None:
+    """Raises RefusedError unless each inferred value means one class in every file."""
+    if scheme.colour:
+        unlisted = [value for value in scheme.values if value and value not in scheme.table_ids]
+        if unlisted and any(scheme.table_ids):
+            raise RefusedError(f"its class table does not list {scheme.examples(unlisted)}. Add it")
+        return
+    levels = sorted({_whole(value) for value in scheme.legal} - {0})
+    if scheme.values_declared or not levels or levels[0] < _LOWEST_STRETCHED_LEVEL:
+        return
+    files = {frozenset(r.tally.classes) for r in records if r.tally.high and not r.header.palette}
+    stretched = levels[-1] in (255, 65535) and all(levels[-1] in classes for classes in files)
+    close = [pair for pair in pairwise(levels) if pair[1] - pair[0] <= _ROUNDING_SLIP]
+    held = set().union(*files)
+    for pair in combinations(levels, 2) if stretched else close * (2 * len(close) < len(levels)):
+        if held.issuperset(pair) and not any(classes.issuperset(pair) for classes in files):
+            raise RefusedError(
+                f"its levels differ from file to file ({pair[0]} in some, {pair[1]} in others), as "
+                "when each is stretched to be seen. If each is a class, list them in --classes"
+            )

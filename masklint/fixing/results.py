@@ -14,6 +14,8 @@ class Fixed:
     pixels_changed: int
     #: The share of its nonzero pixels that became background.
     area_lost: float = field(default=0, repr=False)
+    #: What accounts for the noisy pixels. With "jpeg-replayed", the result is proved exact.
+    cause: str = field(default="none", repr=False)
 
 
 @dataclass
@@ -36,6 +38,11 @@ class FixedSet:
     table: list[tuple[str, int, str]] = field(default_factory=list)
     #: What a model that predicts exactly the fixed masks would score against the old ones.
     dice_before: dict[str, float] = field(default_factory=dict)
+    #: How many fixed masks had been through JPEG, and how many of those are proved exact.
+    jpegs: int = 0
+    proved_exact: int = 0
+    #: Its values should have changed, and could not. A note says why.
+    blocked: bool = False
 
 
 @dataclass(repr=False)
@@ -45,6 +52,8 @@ class FixResult:
     refused: list[Refused] = field(default_factory=list)
     #: The list files in which renamed masks were updated.
     lists: list[str] = field(default_factory=list)
+    #: The class tables and config files that were written.
+    declarations: list[str] = field(default_factory=list)
     #: The errors that a check still finds.
     remaining: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

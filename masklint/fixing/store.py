@@ -1,4 +1,4 @@
-"""The `.masklint` folder: kept originals, their journals, and remembered choices.
+"""The `.masklint` folder: kept originals, and their journals.
 
 It may have come with a downloaded dataset, so nothing in it is trusted to name a path.
 """
@@ -9,22 +9,25 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 
-from masklint.config.paths import absolute, ancestors, is_within, join, parent, relative
+from masklint.config.loading import CONFIG_NAMES
+from masklint.config.paths import absolute, ancestors, is_within, join, name_of, parent, relative
+from masklint.config.settings import Choice
 from masklint.dataset.storage import PICTURE_EXTENSIONS, Storage
 from masklint.errors import MasklintError
 from masklint.fixing.files import digest, real, sync_folder, write_durably
 from masklint.fixing.journal import (
     JOURNAL_VERSION,
-    Choice,
     Choices,
     Entry,
     Journal,
+    Version1Choice,
     load_document,
     save_document,
 )
 
 STORE_NAME = ".masklint"
 LIST_EXTENSIONS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".lst", ".list", ".odgt")
+_WRITTEN = PICTURE_EXTENSIONS + LIST_EXTENSIONS
 
 
 class KeptRun:
@@ -33,9 +36,10 @@ class KeptRun:
     def __init__(self, store: "Store", folder: str) -> None:
         self.store, self.folder = store, folder
         self.archive, self.staging = join(folder, "originals.zip"), join(folder, "staging")
-        self.journal_path, self.undone_marker = join(folder, "journal.json"), join(folder, "undone")
-
-        self.undoing_marker = join(folder, "undoing")
+        self.journal_path, self.undoing_marker = (
+            join(folder, "journal.json"),
+            join(folder, "undoing"),
+        )
 
     @property
     def is_unfinished(self) -> bool:
@@ -44,7 +48,25 @@ class KeptRun:
     def load(self) -> "KeptRun":
         self.journal = load_document(self.journal_path, Journal)
         self.root = absolute(self.journal.root, parent(self.store.folder))
+        if self.journal.version == 1:
+            self._migrate()
         return self
+
+    def _migrate(self) -> None:
+        """Version 1 told lists by their extension, and marked an undone run with a file."""
+        journal, undone = self.journal, os.path.exists(join(self.folder, "undone"))
+        for entry in journal.entries:
+            entry.role = "list" if entry.path.lower().endswith(LIST_EXTENSIONS) else "mask"
+            entry.left = undone
+        journal.version = JOURNAL_VERSION
+        journal.choices_before = None if undone else journal.choices_before or {}
+
+    def renumbered(self, folder: str) -> bool:
+        """Whether this run gave new ids to the whole of the set below `folder`."""
+        own = (
+            absolute(one.folder, self.root) for one in self.journal.renumberings if not one.later
+        )
+        return any(is_within(at, folder) for at in own)
 
     def save(self, journal: Journal, root: str) -> None:
         self.journal, self.root = journal, root
@@ -65,7 +87,7 @@ class KeptRun:
             or not bounded
             or not is_within(path, self.root)
             or any(part.startswith(".") for part in relative(path, self.root).split("/"))
-            or not name.lower().endswith(PICTURE_EXTENSIONS + LIST_EXTENSIONS)
+            or not (name.lower().endswith(_WRITTEN) or name_of(name) == CONFIG_NAMES[0])
             or not is_within(real(parent(path)), real(self.root))
         ):
             raise MasklintError(
@@ -113,6 +135,8 @@ class Store:
             ignore
         ):
             write_durably(ignore, b"*\n")
+        # DVC reads no .gitignore, but skips a folder that looks like a project of its own.
+        os.makedirs(join(self.folder, ".dvc"), exist_ok=True)
         # SQLite's lock works on every system, dies with its process, and is not inherited.
         try:
             lock = sqlite3.connect(join(self.folder, "lock"), timeout=0, isolation_level=None)
@@ -163,22 +187,25 @@ class Store:
             os.path.getsize(run.archive) for run in self._all_runs() if os.path.exists(run.archive)
         )
 
-    def choices(self) -> dict[str, Choice]:
+    def _version_1_choices(self) -> dict[str, Version1Choice]:
         """By folder, relative to the one that holds the store."""
         exists = os.path.exists(self._choices_path)
         return load_document(self._choices_path, Choices).folders if exists else {}
 
-    def choice_for(self, folder: str) -> Choice | None:
-        choices = self.choices()
-        holder = parent(self.folder)
+    def version_1_choice(self, folder: str) -> tuple[str, Choice] | None:
+        """Return the key and the content of a set's entry in choices.json."""
+        choices, holder = self._version_1_choices(), parent(self.folder)
         # A set's folder moves up when a second split is added.
-        related = [key for key in choices if is_within(absolute(key, holder), folder)]
-        return choices.get(relative(folder, holder)) or (choices[related[0]] if related else None)
+        keys = sorted((key for key in choices if is_within(absolute(key, holder), folder)), key=len)
+        return (keys[0], choices[keys[0]].migrated()) if keys else None
 
-    def remember(self, folder: str, choice: Choice) -> None:
-        if choice != (self.choice_for(folder) or Choice()):
-            self.save_choices(self.choices() | {relative(folder, parent(self.folder)): choice})
+    def forget_version_1_choice(self, key: str) -> None:
+        choices = self._version_1_choices()
+        self.save_version_1_choices({own: choices[own] for own in choices if own != key})
 
-    def save_choices(self, choices: dict[str, Choice]) -> None:
-        if choices != self.choices():
-            save_document(self._choices_path, Choices(JOURNAL_VERSION, choices))
+    def save_version_1_choices(self, choices: dict[str, Version1Choice]) -> None:
+        self._refuse_links()
+        if choices:
+            save_document(self._choices_path, Choices(1, choices))
+        elif os.path.exists(self._choices_path):
+            os.remove(self._choices_path)

@@ -12,12 +12,20 @@ import os
 import shutil
 import stat
 import zipfile
+from collections.abc import Sequence
 from typing import Self
 
-from masklint.config.paths import join, parent, relative
+from masklint.config.paths import absolute, join, parent, relative
 from masklint.fixing.files import digest, digest_of
-from masklint.fixing.journal import JOURNAL_VERSION, Entry, Journal, Renumbering
-from masklint.fixing.store import KeptRun, Store
+from masklint.fixing.journal import (
+    JOURNAL_VERSION,
+    ChangedSetting,
+    Entry,
+    Journal,
+    Renumbering,
+    Role,
+)
+from masklint.fixing.store import KeptRun, Store, read_original
 from masklint.imaging.raster import Value
 
 _TRANSIT_NAME = ".masklint-transit"
@@ -29,7 +37,7 @@ class Transaction:
     def __init__(self, store: Store, root: str, time: int) -> None:
         self._run, self._root = store.new_run(), root
         holder = parent(store.folder)
-        self._journal = Journal(JOURNAL_VERSION, time, relative(root, holder), [], store.choices())
+        self._journal = Journal(JOURNAL_VERSION, time, relative(root, holder), [])
         self._begun = False
 
     def __enter__(self) -> Self:
@@ -44,30 +52,42 @@ class Transaction:
         if not self._begun:
             self._run.discard()
 
-    def add(self, path: str, new_path: str, original: bytes, data: bytes) -> None:
-        status, name = os.stat(path), relative(path, self._root)
-        self._archive.writestr(
-            zipfile.ZipInfo(name.encode(errors="backslashreplace").decode()), original
-        )
-        entries = self._journal.entries
-        stage(join(self._run.staging, str(len(entries))), data, status.st_mode, status)
-        entries.append(
-            Entry(
-                name,
-                relative(new_path, self._root),
-                digest(original),
-                digest(data),
-                self._file.tell() - len(original),
-                len(original),
-                stat.S_IMODE(status.st_mode),
-                status.st_mtime_ns,
-                os.readlink(path) if os.path.islink(path) else None,
-            )
-        )
+    def add(
+        self,
+        path: str,
+        new_path: str,
+        original: bytes | None,
+        data: bytes,
+        role: Role = "mask",
+        follows: Sequence[str] = (),
+    ) -> None:
+        """Without an `original`, the file is new."""
+        name, entries = relative(path, self._root), self._journal.entries
+        staged = join(self._run.staging, str(len(entries)))
+        entry = Entry(name, relative(new_path, self._root), "", digest(data), 0, 0, 0, 0, role=role)
+        entry.follows = [relative(folder, self._root) for folder in follows]
+        if original is None:
+            with open(staged, "wb") as file:
+                file.write(data)
+        else:
+            status, member = os.stat(path), name.encode(errors="backslashreplace").decode()
+            self._archive.writestr(zipfile.ZipInfo(member), original)
+            stage(staged, data, status.st_mode, status)
+            entry.before, entry.size = digest(original), len(original)
+            entry.offset = self._file.tell() - len(original)
+            entry.mode, entry.mtime_ns = stat.S_IMODE(status.st_mode), status.st_mtime_ns
+            entry.link = os.readlink(path) if os.path.islink(path) else None
+        entries.append(entry)
 
-    def note_renumbering(self, folder: str, colour: bool, mapping: dict[Value, int]) -> None:
-        renumbering = Renumbering(relative(folder, self._root), colour, sorted(mapping.items()))
-        self._journal.renumberings.append(renumbering)
+    def note_renumbering(
+        self, folder: str, colour: bool, mapping: dict[Value, int], later: bool
+    ) -> None:
+        own = Renumbering(relative(folder, self._root), colour, sorted(mapping.items()), later)
+        self._journal.renumberings.append(own)
+
+    def note_setting(self, file: str, folder: str, keys: Sequence[str], before: object) -> None:
+        file, folder = relative(file, self._root), relative(folder, self._root)
+        self._journal.settings.append(ChangedSetting(file, folder, list(keys), before))
 
     def secure(self) -> None:
         """Step 2."""
@@ -129,7 +149,7 @@ def finish(run: KeptRun, trusted: bool = False) -> list[str]:
             for name in (entry.path, entry.new_path)
         )
         staged = join(run.staging, str(index))
-        if digest_of(old) != entry.before:
+        if (digest_of(old) or "") != entry.before:
             skipped += [old] if trusted else []
             continue
         if new != old and os.path.lexists(new):
@@ -144,3 +164,31 @@ def finish(run: KeptRun, trusted: bool = False) -> list[str]:
             os.remove(old)
     shutil.rmtree(run.staging)
     return skipped
+
+
+def restore(run: KeptRun, entry: Entry, old: str, new: str) -> bool:
+    """Put an original back at `old`. False if the kept bytes are damaged."""
+    staged = _restoring(run)
+    if entry.link and digest_of(absolute(entry.link, parent(old))) == entry.before:
+        os.symlink(entry.link, staged)
+    elif (data := read_original(run.archive, entry)) is not None:
+        owner = os.stat(new) if os.path.exists(new) else None
+        stage(staged, data, entry.mode, owner, durable=True)
+        os.utime(staged, ns=(entry.mtime_ns, entry.mtime_ns))
+    else:
+        return False
+    move_into_place(staged, old)
+    return True
+
+
+def replace_content(run: KeptRun, path: str, data: bytes) -> None:
+    staged, status = _restoring(run), os.stat(path)
+    stage(staged, data, status.st_mode, status, durable=True)
+    move_into_place(staged, path)
+
+
+def _restoring(run: KeptRun) -> str:
+    staged = join(run.folder, "restoring")
+    if os.path.lexists(staged):
+        os.remove(staged)
+    return staged

@@ -1,17 +1,18 @@
-"""Restoring the originals of the last run."""
+"""Restoring the originals of the last run that changed a path."""
 
 import os
 import shutil
 from contextlib import ExitStack
 
-from masklint.config.paths import Display, absolute, join, parent
+from masklint.config.paths import Display, absolute, is_within, parent, relative
 from masklint.dataset.storage import is_litter
 from masklint.errors import MasklintError
-from masklint.fixing.files import digest_of, sync_folder, write_durably
+from masklint.fixing.companions import undo_companions
+from masklint.fixing.files import digest_of, read_if_present, sync_folder, write_durably
 from masklint.fixing.journal import Entry
 from masklint.fixing.results import Refused, UndoResult
-from masklint.fixing.store import STORE_NAME, KeptRun, Store, read_original
-from masklint.fixing.transaction import drop_transit, finish, move_into_place, stage
+from masklint.fixing.store import STORE_NAME, KeptRun, Store
+from masklint.fixing.transaction import drop_transit, finish, restore
 
 
 def undo_last(path: str, backup_dir: str | None) -> UndoResult:
@@ -27,20 +28,14 @@ def undo_last(path: str, backup_dir: str | None) -> UndoResult:
         try:
             for store in stores:
                 stack.enter_context(store.locked())
-            runs = [run for store in stores for run in store.runs() if run.concerns(path)]
-            # A run that was undone but for edited files is tried again only if it can progress.
-            runs = [
-                run for run in runs if not os.path.exists(run.undone_marker) or _can_progress(run)
-            ]
+            near = [run for store in stores for run in store.runs() if run.concerns(path)]
+            runs = [run for run in near if _has_work(run, path)]
             if not runs:
-                raise MasklintError(
-                    f"Nothing to undo in {show(path)}. "
-                    "If `fix` ran with --backup-dir, pass it here too."
-                )
+                raise MasklintError(_explain_nothing(path, near, show))
             last = max(run.journal.time for run in runs)
             for run in runs:
                 if run.journal.time == last:
-                    _undo(run, result, show)
+                    _undo(run, path, result, show)
         except OSError as error:
             raise MasklintError(
                 f"Undo stopped: {error}. Every file is whole. "
@@ -50,75 +45,82 @@ def undo_last(path: str, backup_dir: str | None) -> UndoResult:
     return result
 
 
+def _explain_nothing(path: str, near: list[KeptRun], show: Display) -> str:
+    start = f"Nothing to undo in {show(path)}."
+    if others := [run for run in near if _has_work(run, run.root)]:
+        return f"{start} `fix` changed other files in {show(others[-1].root)}."
+    return f"{start} If `fix` ran with --backup-dir, pass it here too."
+
+
 def carry_on(run: KeptRun) -> None:
     """Finish whichever of a fix and its undoing was interrupted."""
-    if os.path.exists(run.undoing_marker):
-        _undo(run, UndoResult(), Display())
-    else:
+    scope = read_if_present(run.undoing_marker)
+    if scope is None:
         finish(run)
+    else:
+        _undo(run, absolute(os.fsdecode(scope), run.root), UndoResult(), Display())
 
 
-def _is_edited(entry: Entry, old: str, new: str) -> bool:
+def _masks_within(run: KeptRun, path: str) -> list[tuple[Entry, str, str]]:
+    masks = (entry for entry in run.journal.entries if entry.role == "mask")
+    paths = ((entry, run.resolve(entry.path), run.resolve(entry.new_path)) for entry in masks)
+    return [(e, old, new) for e, old, new in paths if is_within(old, path) or is_within(new, path)]
+
+
+def _has_work(run: KeptRun, path: str) -> bool:
+    """A file that an undo has had to leave is tried again only if it can now be restored."""
+    folders = (absolute(setting.folder, run.root) for setting in run.journal.settings)
+    return any(is_within(folder, path) for folder in folders) or any(
+        not entry.left or (not _change_since(entry, old, new) and digest_of(old) != entry.before)
+        for entry, old, new in _masks_within(run, path)
+    )
+
+
+def _change_since(entry: Entry, old: str, new: str) -> str | None:
+    """Return what the user has done to the file since the fix."""
+    if not os.path.lexists(old) and not os.path.lexists(new):
+        return "deleted"
     expected = (
-        {old: (entry.before,), new: (entry.after,)}
+        {old: {entry.before}, new: {entry.after}}
         if old != new
-        else {old: (entry.before, entry.after)}
+        else {old: {entry.before, entry.after}}
     )
-    return any(
+    for path, digests in expected.items():
         # A power cut can leave a new file empty. That is no edit.
-        os.path.lexists(path) and digest_of(path) not in digests and os.lstat(path).st_size
-        for path, digests in expected.items()
-    )
+        if os.path.lexists(path) and digest_of(path) not in digests and os.lstat(path).st_size:
+            return "edited"
+    return None
 
 
-def _can_progress(run: KeptRun) -> bool:
-    paths = ((e, run.resolve(e.path), run.resolve(e.new_path)) for e in run.journal.entries)
-    return any(not _is_edited(e, old, new) and digest_of(old) != e.before for e, old, new in paths)
-
-
-def _undo(run: KeptRun, result: UndoResult, show: Display) -> None:
-    paths = [(e, run.resolve(e.path), run.resolve(e.new_path)) for e in run.journal.entries]
-    write_durably(run.undoing_marker, b"")
+def _undo(run: KeptRun, path: str, result: UndoResult, show: Display) -> None:
+    masks = _masks_within(run, path)
+    if os.path.isdir(run.staging) and len(masks) < len(_masks_within(run, run.root)):
+        finish(run)  # the rest of an interrupted fix stands
+    write_durably(run.undoing_marker, os.fsencode(relative(path, run.root)))
     shutil.rmtree(run.staging, ignore_errors=True)
-    left = []
+    restored = []
     # Links come last, because their targets may be among the files to restore.
-    for entry, old, new in sorted(paths, key=lambda item: item[0].link is not None):
-        if _is_edited(entry, old, new):
-            reason = f"it was edited after the fix. Its original stays in {show(run.archive)}"
-        elif digest_of(old) == entry.before or _restore(run, entry, old, new):
+    for entry, old, new in sorted(masks, key=lambda item: item[0].link is not None):
+        if change := _change_since(entry, old, new):
+            reason = f"it was {change} after the fix. Its original stays in {show(run.archive)}"
+        elif digest_of(old) == entry.before or restore(run, entry, old, new):
             if new != old and os.path.lexists(new):
                 os.remove(new)
+            restored.append(entry)
             result.restored.append(show(old))
             continue
         else:
             reason = f"its original in {show(run.archive)} is damaged, so it stays as it is"
-        left.append(entry)
+        entry.left = True
         result.refused.append(Refused(show(new), reason))
-    for folder in filter(os.path.isdir, {parent(old) for _, old, _ in paths}):
+    gone = set(map(id, restored))
+    run.journal.entries = [entry for entry in run.journal.entries if id(entry) not in gone]
+    undo_companions(run, path, restored, result, show)
+    for folder in filter(os.path.isdir, {parent(old) for _, old, _ in masks}):
         drop_transit(folder)
         sync_folder(folder)
-    if not os.path.exists(run.undone_marker):
-        run.store.save_choices(run.journal.choices_before)
-    if left:
-        run.journal.entries = left
+    if run.journal.entries:
         run.save(run.journal, run.root)
-        os.replace(run.undoing_marker, run.undone_marker)
+        os.remove(run.undoing_marker)
     else:
         run.discard()
-
-
-def _restore(run: KeptRun, entry: Entry, old: str, new: str) -> bool:
-    staged = join(run.folder, "restoring")
-    if os.path.lexists(staged):
-        os.remove(staged)
-    if entry.link and digest_of(absolute(entry.link, parent(old))) == entry.before:
-        os.symlink(entry.link, staged)
-    elif (data := read_original(run.archive, entry)) is not None:
-        owner = os.stat(new) if os.path.exists(new) else None
-        stage(staged, data, entry.mode, owner, durable=True)
-        os.utime(staged, ns=(entry.mtime_ns, entry.mtime_ns))
-    else:
-        return False
-    os.makedirs(parent(old), exist_ok=True)
-    move_into_place(staged, old)
-    return True

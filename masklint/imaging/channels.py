@@ -92,6 +92,11 @@ def components(values: Array, colour: bool) -> Array:
     return (unpack(values) if colour else values[..., None]).astype(np.float32)
 
 
+def channels_of(values: Array, colour: bool) -> Array:
+    """(...) 8-bit values or colours as (..., 1) or (..., 3) int16, which can be subtracted."""
+    return (unpack(values) if colour else values[..., None]).astype(np.int16)
+
+
 def grey(pixels: Array) -> Array:
     """What `Image.convert("L")` makes of (..., channels) pixels."""
     if pixels.shape[-1] < 3:

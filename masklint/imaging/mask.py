@@ -23,8 +23,10 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     layout: Layout = "single"
     alpha: Alpha = "none"
     non_finite: int = 0
-    #: The palette colour of each of the first values, packed.
-    inks: tuple[int, ...] = ()
+    #: The palette colour of each of the tally's values, packed.
+    palette_colours: tuple[int, ...] = ()
+    #: It is an exact 0/255 mask whose 255 all hangs on the border, as missing data does.
+    margin_only: bool = False
     #: What each rule's `measure` returned, by rule name.
     measures: dict[str, Any] = {}
 
@@ -126,7 +128,8 @@ class Mask:
             self.layout,
             self.alpha,
             self.non_finite,
-            self._inks(),
+            self._palette_colours(),
+            self._is_margin_only(),
         )
 
     def _dithered_levels(self, palette: Array) -> Array | None:
@@ -135,8 +138,19 @@ class Mask:
             return None
         return palette[:, 0]
 
-    def _inks(self) -> tuple[int, ...]:
+    def _palette_colours(self) -> tuple[int, ...]:
         if self.palette is None or not len(self.palette):
             return ()
-        ids = np.array(self.tally.values[:32], np.intp)
+        ids = np.array(self.tally.values, np.intp)
         return tuple(pack(self.palette.take(ids, axis=0, mode="clip")).tolist())
+
+    def _is_margin_only(self) -> bool:
+        if self.tally.values != (0, 255):
+            return self.tally.values == (255,)
+        plane = self.plane
+        if not (plane[..., 0, :].any() or plane[..., -1, :].any() or plane[..., [0, -1]].any()):
+            return False
+        if (shape := self.shape) is None:  # a volume, whose islands are not traced
+            return True
+        boxes = shape.islands.boxes
+        return bool(np.all((boxes == (0, 0, shape.height, shape.width)).any(axis=1)))

@@ -1,4 +1,4 @@
-"""Neighbourhood operations on the last two axes.
+"""Neighbourhood operations on planes and volumes.
 
 scikit-image has these, at ten times the cost on flat masks and 0.3 s to import.
 """
@@ -9,12 +9,13 @@ from masklint.imaging.raster import Array
 
 
 def dilate(marked: Array, radius: int) -> Array:
-    """Bool array: every pixel within a square `radius` of a marked one."""
+    """Return, for each pixel, the bitwise or of all pixels within a square `radius`."""
     grown = marked.copy()
     reach = 0
     while reach < radius:
         step = min(reach + 1, radius - reach)
-        for view in (grown, grown.swapaxes(-1, -2)):
+        for axis in range(grown.ndim):
+            view = grown.swapaxes(axis, -1)
             before = view.copy(order="K")
             view[..., step:] |= before[..., :-step]
             view[..., :-step] |= before[..., step:]
@@ -22,10 +23,11 @@ def dilate(marked: Array, radius: int) -> Array:
     return grown
 
 
-def boundaries(labels: Array) -> Array:
-    """Bool array: the pixels on both sides of every change of value."""
+def boundaries(labels: Array, axes: int | None = None) -> Array:
+    """Bool array: the pixels on both sides of every change of value, along the last `axes`."""
     edge = np.zeros(labels.shape, bool)
-    for values, marks in ((labels, edge), (labels.swapaxes(-1, -2), edge.swapaxes(-1, -2))):
+    for axis in range(-(axes or labels.ndim), 0):
+        values, marks = labels.swapaxes(axis, -1), edge.swapaxes(axis, -1)
         change = values[..., 1:] != values[..., :-1]
         marks[..., 1:] |= change
         marks[..., :-1] |= change

@@ -1,10 +1,13 @@
 """A file's header and its pixels, as stored."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 from numpy.typing import NDArray
+
+from masklint.errors import RefusedError
 
 Array = NDArray[Any]
 #: A pixel value. Colours are packed as 0xRRGGBB.
@@ -39,6 +42,15 @@ class Header(Struct, array_like=True, frozen=True, gc=False):
         return self.shape[0] if len(self.shape) > 2 else 1
 
 
+class JpegSettings(NamedTuple):
+    """How a JPEG was compressed, in the terms of Pillow's `save`."""
+
+    #: The quantisation tables. None stands for the standard ones, scaled to `quality`.
+    tables: list[list[int]] | None
+    subsampling: int
+    quality: int = -1
+
+
 class Raster(NamedTuple):
     """`pixels` has the header's shape, plus a last axis if there are several channels."""
 
@@ -46,7 +58,28 @@ class Raster(NamedTuple):
     pixels: Array
     #: (entries, 3) uint8.
     palette: Array | None = None
+    jpeg: JpegSettings | None = None
 
 
-#: A header now, and the pixels and palette if they are asked for.
-Opened = tuple[Header, Callable[..., tuple[Array, Array | None]]]
+class Original(NamedTuple):
+    """What a rewritten file takes over from the old one."""
+
+    data: bytes
+    palette: Array | None = None
+    #: What became of its values. Metadata that names a value has to follow.
+    moves: Mapping[Value, int] = {}
+
+    def follow(self, value: float, what: str) -> float:
+        """Return the new value of one that the metadata names as `what`."""
+        for old, new in self.moves.items():
+            if math.isclose(old, value, rel_tol=1e-6):
+                return new
+        if value in self.moves.values():
+            raise RefusedError(
+                f"{value:g} is {what}, and would become a label. Choose other values"
+            )
+        return value
+
+
+#: A header now, and the other fields of a `Raster` if they are asked for.
+Opened = tuple[Header, Callable[..., tuple[Any, ...]]]

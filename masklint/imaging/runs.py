@@ -1,11 +1,11 @@
 """Run-length form. Masks are flat, so nearly every measure is cheaper on runs than on pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from masklint.imaging.raster import Array
+from masklint.imaging.raster import Array, Value
 
 #: Larger masks are worked on in strips, which bounds memory even when every pixel is a run.
 STRIP_PIXELS = 1 << 22
@@ -78,3 +78,21 @@ def joint_runs(*planes: Array) -> tuple[list[Array], Array]:
         for own, flat in zip(values, flats, strict=True):
             own.append(flat[bounds[:-1]])
     return [np.concatenate(own) for own in values], np.concatenate(lengths)
+
+
+def distinct_values(plane: Array) -> Array:
+    """In ascending order."""
+    return np.unique(np.concatenate([np.unique(find_runs(rows).values) for rows in strips(plane)]))
+
+
+def renumber(plane: Array, mapping: Mapping[Value, int]) -> Array:
+    """Return a plane that holds only the keys of `mapping` with their values instead."""
+    keys = np.array(sorted(mapping))
+    low, high = min(mapping.values()), max(mapping.values())
+    dtype = np.min_scalar_type(high) if low >= 0 else np.int32
+    ids = np.array([mapping[key] for key in sorted(mapping)], dtype)
+    parts = [
+        np.repeat(ids[keys.searchsorted(runs.values)], runs.lengths)
+        for runs in map(find_runs, strips(plane))
+    ]
+    return np.concatenate(parts).reshape(plane.shape)

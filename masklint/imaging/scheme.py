@@ -14,6 +14,19 @@ from masklint.wording import some
 
 _GREY = 0x010101
 ENCODINGS = (1, 255, 65535)
+#: The ids of common label sets lie below this. A foreground made to be seen is brighter.
+_SMALLEST_BRIGHT_LEVEL = 64
+#: A NIfTI's scale factor moves an id by less than this: 1 comes back as 0.996.
+_ROUNDING = 0.02
+
+
+class Consent(Struct, frozen=True):
+    """What the user has said of the values. Without it, only a proven cause may remove one."""
+
+    #: `--kind binary` was given for this run: all that is not background is one foreground.
+    binary: bool = False
+    #: The user listed the classes, so any other value is noise.
+    classes: tuple[Value, ...] = ()
 
 
 class Scheme(Struct, frozen=True, kw_only=True, dict=True):
@@ -30,8 +43,9 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     alpha_held: bool = False
     #: How palettes disagree on what an id looks like, if they do.
     palette_conflict: str = ""
-    #: Stray values that most files have, and so may be point labels.
-    recurring: tuple[Value, ...] = ()
+    #: Some files of a binary set store foreground as 1, so the 255 of others may mean ignore.
+    has_ones: bool = False
+    consent: Consent = Consent()
     names: dict[Value, str] = {}
     #: The position of each value among the declared classes.
     table_ids: dict[Value, int] = {}
@@ -84,10 +98,25 @@ def _ranges(values: tuple[Value, ...]) -> list[str]:
 
 
 def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tuple[Value, ...]:
-    """A file's values as its set spells them: among colours, a grey is a colour."""
+    """A file's values as its set spells them: among colours, a grey or an id is a colour."""
+    if colour and record.palette_colours:
+        palette = dict(zip(record.tally.values, record.palette_colours, strict=True))
+        return tuple(palette[value] for value in values if value in palette)
     if colour and record.layout != "colour":
         return tuple(int(value) * _GREY for value in values)
     return values
+
+
+def as_whole(value: Value) -> Value:
+    """Return the whole number that a float stands for, or else the float."""
+    return round(value) if abs(value - round(value)) < _ROUNDING else value
+
+
+def is_lone_id(value: Value) -> bool:
+    """Whether a mask's one value besides 0 is more likely an id or a weight than a foreground."""
+    value = as_whole(value)
+    usual = value in (0, *ENCODINGS)
+    return not usual and (isinstance(value, float) or not _SMALLEST_BRIGHT_LEVEL <= value <= 255)
 
 
 def own_foreground(record: Record, scheme: Scheme) -> Value:
@@ -143,8 +172,12 @@ def _own_classes(record: Record, scheme: Scheme) -> Collection[Value] | None:
 
 def stray_pixels(record: Record, scheme: Scheme) -> int:
     """How many pixels hold a value that is no class."""
-    classes = _own_classes(record, scheme)
-    return 0 if classes is None else record.tally.pixels - record.tally.count(classes)
+    classes, tally = _own_classes(record, scheme), record.tally
+    if classes is None:
+        return 0
+    # An exact mask may hold more ids than its tally lists. Those are no sign of noise.
+    listed = tally.pixels if tally.noise or scheme.kind == "binary" else sum(tally.counts)
+    return listed - tally.count(classes)
 
 
 def stray_values(record: Record, scheme: Scheme) -> tuple[Value, ...]:
@@ -172,7 +205,8 @@ def is_id_like(values: tuple[Value, ...]) -> bool:
 def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
     """Values that fill a region of this mask, yet are no class of its set."""
     tally, legal = record.tally, scheme.legal
-    slack = 1.5 * TOLERANCE if record.is_compressed else 0
+    drifted = record.is_compressed or (scheme.colour and tally.noise is not None)
+    slack = 1.5 * TOLERANCE if drifted else 0
     return tuple(
         value
         for value in in_terms_of(tally.classes, record, scheme.colour)
@@ -187,5 +221,6 @@ def foreground_pixels(record: Record, scheme: Scheme) -> int:
         return tally.count_above(own_foreground(record, scheme) / 2)
     blank = {scheme.background} if scheme.ignore is None else {scheme.background, scheme.ignore}
     if scheme.colour and record.layout != "colour":
-        blank = {value // _GREY for value in blank if value % _GREY == 0}
+        spelt = zip(tally.values, in_terms_of(tally.values, record, True), strict=True)
+        blank = {own for own, colour in spelt if colour in blank}
     return tally.pixels - tally.count(blank)

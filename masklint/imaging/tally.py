@@ -87,6 +87,8 @@ def tally_values(plane: Array, colour: bool, lossy: bool) -> tuple[Tally, Runs]:
             noise, classes = describe_noise(rows, runs, table, solid, colour, lossy, blend)
         else:
             linked = thin.linked_values()
+            if rows.size < plane.size:
+                linked = _linked_in_any_strip(plane, classes)
             if distinct == 2:  # a thin foreground is the foreground still
                 classes = np.union1d(np.union1d(classes, linked), values[[counts.argmax()]])
     if distinct > MAX_VALUES:
@@ -105,6 +107,11 @@ def tally_values(plane: Array, colour: bool, lossy: bool) -> tuple[Tally, Runs]:
         noise,
     )
     return tally, runs
+
+
+def _linked_in_any_strip(plane: Array, classes: Array) -> Array:
+    found = [ThinRuns(rows, find_runs(rows), classes).linked_values() for rows in strips(plane)]
+    return np.unique(np.concatenate(found))
 
 
 def _two_tones(runs: Runs, pixels: int, lossy: bool) -> Tally | None:

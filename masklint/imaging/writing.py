@@ -5,25 +5,19 @@ import io
 import numpy as np
 
 from masklint.errors import RefusedError, UnreadableError
-from masklint.imaging.raster import Array
+from masklint.imaging.raster import Array, Original
 from masklint.imaging.reading import format_module, read_raster
 
 
-def encode(
-    pixels: Array,
-    name: str,
-    original: bytes,
-    palette: Array | None = None,
-    kept_name: bool = False,
-) -> bytes:
-    """`pixels` in the format `name`, with the geometry that `original` holds.
+def encode(pixels: Array, name: str, original: Original, kept_name: bool = False) -> bytes:
+    """`pixels` in the format `name`, with the geometry and metadata that `original` holds.
 
     `kept_name` marks a PNG that will be stored under another format's extension.
     """
     if name == "PNG":  # holds 8- and 16-bit values exactly, so it needs no second look
-        return format_module(name).encode(pixels, name, original, palette, kept_name)
+        return format_module(name).encode(pixels, name, original, kept_name)
     try:
-        data = format_module(name).encode(pixels, name, original, palette)
+        data = format_module(name).encode(pixels, name, original)
         stored = read_raster(io.BytesIO(data), pixels.size).pixels
     except (OSError, ValueError, TypeError, UnreadableError) as error:
         raise RefusedError(f"it cannot be written as {name} ({error}). Convert it to PNG") from None

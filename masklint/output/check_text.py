@@ -92,7 +92,7 @@ def _histogram(masks: MaskSet) -> Iterator[str]:
 
 def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
     verdict = bold(totals(audit))
-    untrusted = [m for m in audit.sets if not m.layout.trusted]
+    guessed = [masks for masks in audit.sets if masks.guessed]
     if any(finding.fixable for finding in audit.findings):
         if brief:
             yield f"{verdict} Run: {printable(command('fix'))}"
@@ -104,7 +104,7 @@ def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
         yield f"{verdict} What to do: masklint rules {printable(worst)}"
     else:
         yield verdict
-    if untrusted and not brief:
+    if guessed and not brief:
         yield from wrap(
-            f"{untrusted[0].name} was only guessed to hold masks. Confirm it with --masks."
+            f"{guessed[0].name} was only guessed to hold masks. Confirm it with --masks."
         )

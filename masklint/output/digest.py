@@ -86,9 +86,10 @@ def fix_risks(audit: Audit) -> tuple[bool, bool]:
         if masks.name in names:
             whole = not audit.settings.staged and audit.survey.scope.holds(masks.layout.folder)
             binary = masks.scheme.kind == "binary" and whole
-            chosen = audit.settings.for_set(masks.name).encoding or masks.profile
+            chosen = masks.declared.encoding or masks.profile
             zero_one |= binary and masks.scheme.foreground != 1 and not chosen
-            renames |= not audit.settings.keep_names and any(
+            kept = audit.settings.keep_names or masks.stored.choice.keep_names
+            renames |= not kept and any(
                 s.record.header.lossy or (binary and s.record.header.format in _RENAMED)
                 for s in masks.samples
             )

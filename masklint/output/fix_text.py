@@ -23,6 +23,7 @@ def fix_json(result: FixResult) -> str:
             "remaining": list(map(finding_json, result.remaining)),
             "sets": list(map(asdict, result.sets)),
             "lists": result.lists,
+            "declarations": result.declarations,
             "notes": result.notes,
             "dry_run": result.dry_run,
         }
@@ -40,6 +41,11 @@ def render_fix(
             target = f" as 0/{found.foreground}" if found.foreground else ""
             outcome = f"{verb} {found.fixed:,}{target}" if found.fixed else "nothing to change"
             yield f"{bold(found.name)}  {count(found.masks, 'mask')}, {found.scheme}: {outcome}"
+            if found.proved_exact:
+                yield (
+                    f"  {found.proved_exact:,} of {found.jpegs:,} proved exact: "
+                    "compressing the fixed mask again gives the stored JPEG."
+                )
             yield from table([(old, "->", str(new), name) for old, new, name in found.table], "  ")
     rows = [
         (
@@ -61,6 +67,11 @@ def render_fix(
     if result.lists:
         yield from wrap(
             f"{'Would update' if result.dry_run else 'Updated'} the names in {some(result.lists)}."
+        )
+    if result.declarations:
+        files = some(result.declarations)
+        yield from wrap(
+            f"{'Would write' if result.dry_run else 'Wrote'} {files}, to commit with the masks."
         )
     yield from _refusals(result.refused, limit)
     yield from notes(result.notes, None)
@@ -101,7 +112,7 @@ def _aftermath(result: FixResult, command: Callable[[str], str]) -> Iterator[str
     if result.dry_run:
         yield f"Nothing was written. Apply with: {printable(command('fix'))}"
     elif result.output:
-        yield printable(f"Wrote the whole dataset to {result.output}. The source is untouched.")
+        yield printable(f"Wrote the fixed copy to {result.output}. The source is untouched.")
     for folder, size in result.originals.items():
         amount = f"{size / 1e6:.1f} MB" if size > 1e5 else f"{size / 1e3:.0f} kB"
         yield printable(f"Originals ({amount}) are in {folder}; delete that folder to drop them.")
@@ -124,7 +135,13 @@ def _damage(result: FixResult) -> Iterator[str]:
 
 
 def render_undo(result: UndoResult, verbose: bool) -> Iterator[str]:
-    yield f"Restored {count(len(result.restored), 'file')}, byte for byte."
+    yield f"Restored {count(len(result.restored), 'file')}{':' if result.restored else '.'}"
+    folders = Counter(path.rpartition("/")[0] for path in result.restored)
+    few = [path for path in result.restored if verbose or folders[path.rpartition("/")[0]] <= 3]
+    many = [
+        (f"{at or '.'}/", count(n, "file")) for at, n in folders.items() if n > 3 and not verbose
+    ]
+    yield from first_rows([*many, *((path, "") for path in few)], None if verbose else 10, "  ")
     yield from _refusals(result.refused, None if verbose else 3)
     if result.earlier_runs:
         yield f"{count(result.earlier_runs, 'earlier run')} can still be undone."

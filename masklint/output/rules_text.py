@@ -7,7 +7,8 @@ from masklint.rules import Rule
 
 
 def _fix(rule: type[Rule]) -> str:
-    return {None: "", "clean": "fix"}.get(rule.remedy, "unsafe fix")
+    edit = rule.edit_kind()
+    return "" if edit is None else "fix" if edit.safe else "unsafe fix"
 
 
 def rule_list(rules: Sequence[type[Rule]]) -> Iterator[str]:

@@ -11,7 +11,6 @@ from typing import Any
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
-from msgspec.structs import replace
 
 import masklint
 from masklint.api.checking import summarise_sets
@@ -22,13 +21,13 @@ from masklint.engine.run import Audit, Run
 from masklint.evaluation.evaluator import EvalOptions, Evaluator, NothingToScoreError
 from masklint.evaluation.results import Evaluation
 from masklint.findings import Finding
-from masklint.imaging.recipe import Recipe
 from masklint.imaging.scheme import unknown_regions
 from masklint.output import digest, eval_text
 from masklint.output.terminal import loader_advice
+from masklint.repair.recipe import Recipe
 from masklint.report.exhibits import Panel, Subject, draw_panels
 from masklint.report.profile import profile_set
-from masklint.rules import MaskSet
+from masklint.rules import Clean, MaskSet, Resize
 from masklint.sampling import spread
 from masklint.wording import count, percent, printable
 
@@ -118,20 +117,20 @@ def _visuals(
 
 
 def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
-    masks, remedy, details = cause.masks, cause.rule.remedy, finding.details
+    masks, edit, details = cause.masks, finding.edit, finding.details
     path = finding.related[0] if "box" in details and finding.related else finding.path
     image = path if path in masks.images else None
     sample = masks.by_path.get(masks.masks_of.get(path, [path])[0])
-    recipe = Recipe(masks.scheme, threshold, invert=remedy == "invert")
-    if remedy == "despeckle":
-        recipe = replace(recipe, speck_area=details["max_area"])
+    shown = edit is not None and not isinstance(edit, Resize)  # it is drawn over the stored mask
+    edits = (edit,) if shown and not isinstance(edit, Clean) else ()
+    recipe = Recipe(masks.scheme, threshold, edits=edits)
     return Subject(
         sample.path if sample else None,
         sample.record if sample else None,
         image or next(iter(masks.layout.pairs.get(path, ())), None),
         recipe,
         other=finding.related[0] if "other" in details and image else None,
-        remedied=remedy in ("clean", "invert", "despeckle"),
+        remedied=shown,
         box=tuple(details["box"]) if "box" in details else None,
         values=unknown_regions(sample.record, masks.scheme)
         if sample and finding.rule == "unknown-class"

@@ -6,16 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from masklint.engine.jobs import Jobs
-from masklint.errors import UnreadableError
+from masklint.errors import RefusedError, UnreadableError
 from masklint.imaging.channels import unpack
-from masklint.imaging.cleaning import clean
 from masklint.imaging.mask import Mask, Record
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.picture import Picture
 from masklint.imaging.raster import Array
-from masklint.imaging.recipe import Recipe
-from masklint.imaging.refusals import refusal
 from masklint.imaging.scheme import own_foreground
+from masklint.repair.cleaning import as_spelt_in
+from masklint.repair.edits import Invert
+from masklint.repair.recipe import Recipe
+from masklint.repair.repairing import repair
 from masklint.report.painting import MARKED, data_uri, fitted, overlay, paint, shrink_image
 
 _CROP = 48
@@ -69,7 +70,7 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
     panels.append(Panel(f"Mask, {columns}x{rows}{note}", data_uri(paint(small, scheme))))
     if image is not None:
         panels.append(Panel("Overlay", data_uri(overlay(image, small, scheme), photo=True)))
-    if subject.recipe.invert:
+    if Invert() in subject.recipe.edits:
         panels.append(
             Panel("Inverted", data_uri(paint(resize_nearest(fixed, small.shape), scheme)))
         )
@@ -80,15 +81,22 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
         )
         where = f"row {window[0].start}, column {window[1].start}"
         panels.append(Panel(f"At fault (orange), from {where}", data_uri(crop), True))
-        if subject.remedied and not refusal(record, subject.recipe):
+        if subject.remedied and _repaired(mask, record, subject.recipe) is not None:
             panels.append(Panel("After the fix", data_uri(paint(fixed[window], scheme)), True))
     return panels
 
 
 def visible_labels(mask: Mask, record: Record, recipe: Recipe) -> Array:
     """The mask without its noise, or as it is if that cannot be done safely."""
-    plain = replace(recipe, invert=False, speck_area=0)
-    return mask.plane if refusal(record, plain) else clean(mask, record, plain)
+    repaired = _repaired(mask, record, replace(recipe, edits=()))
+    return as_spelt_in(mask, recipe.scheme.colour) if repaired is None else repaired
+
+
+def _repaired(mask: Mask, record: Record, recipe: Recipe) -> Array | None:
+    try:
+        return repair(mask, record, recipe).plane
+    except RefusedError:
+        return None
 
 
 def _compare(mask: Mask, record: Record, subject: Subject) -> tuple[Array, Array, Array]:
@@ -101,8 +109,8 @@ def _compare(mask: Mask, record: Record, subject: Subject) -> tuple[Array, Array
         faulty[top:bottom, left:right] = labels[top:bottom, left:right] != 0
     elif subject.values:
         faulty = np.isin(mask.plane, subject.values)
-    elif (recipe.invert or recipe.speck_area) and labels is not mask.plane:
-        fixed = clean(mask, record, recipe)
+    elif recipe.edits and (edited := _repaired(mask, record, recipe)) is not None:
+        fixed = edited if edited.shape == labels.shape else labels
         faulty = fixed != labels
     elif subject.remedied and scheme.kind == "binary":
         faulty = (mask.plane != 0) & (mask.plane != own_foreground(record, scheme))

@@ -19,9 +19,9 @@ from masklint.errors import UnreadableError
 from masklint.imaging.channels import unpack
 from masklint.imaging.neighbours import resize_nearest
 from masklint.imaging.raster import Array, Value
-from masklint.imaging.recipe import Recipe
 from masklint.imaging.scheme import in_terms_of
 from masklint.output.digest import value_histogram
+from masklint.repair.recipe import Recipe
 from masklint.report.exhibits import visible_labels
 from masklint.report.painting import BACKGROUND, data_uri, ink
 from masklint.rules import MaskSet, Sample

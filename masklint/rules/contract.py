@@ -8,11 +8,9 @@ from typing import Any, ClassVar, Literal
 from masklint.findings import Finding, Severity
 from masklint.imaging.mask import Mask
 from masklint.imaging.picture import Picture
+from masklint.repair.edits import Clean, Edit
 from masklint.rules.subjects import MaskSet, Sample
 from masklint.wording import count
-
-#: clean is safe, and `fix` does it. The others are guesses, and need --unsafe-fixes.
-Remedy = Literal["clean", "resize", "invert", "despeckle"]
 
 
 @dataclass(slots=True)
@@ -29,6 +27,8 @@ class Problem:
     explains: tuple[str, ...] = ()
     #: Overrides the rule's own.
     severity: Severity | None = None
+    #: The change to the mask that would cure it.
+    edit: Edit | None = None
 
 
 class Rule:
@@ -44,7 +44,8 @@ class Rule:
     headline: ClassVar[str] = "{files}"
     #: Rules whose finding on the same file explains this one's, which is then dropped.
     superseded_by: ClassVar[tuple[str, ...]] = ()
-    remedy: ClassVar[Remedy | None] = None
+    #: The kind of edit that its problems carry. With "clean", each gets a `Clean()`.
+    remedy: ClassVar[type[Edit] | Literal["clean"] | None] = None
     #: Options and their defaults. Users set them under `[rules.NAME]`.
     defaults: ClassVar[Mapping[str, Any]] = {}
     #: Runs only under --deep.
@@ -92,6 +93,10 @@ class Rule:
             strict=True,
         )
         return self.headline.format(**nouns, **dict(verbs))
+
+    @classmethod
+    def edit_kind(cls) -> type[Edit] | None:
+        return Clean if cls.remedy == "clean" else cls.remedy
 
     @classmethod
     def page(cls) -> str:

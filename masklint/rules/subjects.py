@@ -1,13 +1,15 @@
 """What rules judge: sets of masks, their images, and the records that stand for them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
 
+from masklint.config.choices import StoredChoice
 from masklint.config.profiles import Profile
+from masklint.config.settings import Declared
 from masklint.dataset.layout import SetLayout
 from masklint.imaging.mask import Record
 from masklint.imaging.raster import Header
@@ -47,6 +49,12 @@ class MaskSet:
     #: Turns a path into what the user should see.
     show: Callable[[str], str]
     profile: Profile | None = None
+    #: The files that were only guessed to be masks. `fix` does not write them.
+    guessed: frozenset[str] = frozenset()
+    declared: Declared = field(default_factory=Declared)
+    stored: StoredChoice = field(default_factory=StoredChoice)
+    #: Tells it from other sets whose masks lie in the same folder. Empty if there are none.
+    tag: str = ""
 
     @property
     def name(self) -> str:

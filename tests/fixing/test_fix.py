@@ -226,7 +226,7 @@ def test_snapping_beats_the_nearest_value_fivefold(data, method, factor, table):
     ids = [shapes(seed, [1, 2, 3, 4], 200) for seed in range(3)]
     noisy = [resized(table[one].squeeze(), factor, method) for one in ids]
     result = masklint.fix(masks_only(data, *noisy))
-    assert (len(result.fixed), result.remaining) == (3, [])
+    assert (len(result.fixed), result.refused, result.remaining) == (3, [], [])
     wrong = naive = 0
     for index, one in enumerate(ids):
         # The truth is whichever class covers most of each new pixel.

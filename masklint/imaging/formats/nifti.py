@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from masklint.errors import UnreadableError, import_extra
-from masklint.imaging.raster import Array, Header, Opened
+from masklint.imaging.raster import Array, Header, Opened, Original
 
 _GZIP = b"\x1f\x8b"
 
@@ -40,12 +40,12 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     return header, decode
 
 
-def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> bytes:
-    before = _load(io.BytesIO(original))
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    before = _load(io.BytesIO(original.data))
     shape = before.shape if pixels.size == math.prod(before.shape) else before.shape[:3]
     # With no affine given, the header's qform, sform and their codes stay as they are.
     image = type(before)(pixels.reshape(shape[::-1]).T, None, before.header)
     image.set_data_dtype(pixels.dtype)
     image.header["cal_min"] = image.header["cal_max"] = 0
     data = image.to_bytes()
-    return gzip.compress(data, 3, mtime=0) if original.startswith(_GZIP) else data
+    return gzip.compress(data, 3, mtime=0) if original.data.startswith(_GZIP) else data

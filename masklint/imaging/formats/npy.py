@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from masklint.errors import UnreadableError
-from masklint.imaging.raster import Array, Header, Opened, Raster
+from masklint.imaging.raster import Array, Header, Opened, Original, Raster
 
 
 def open_raster(file: BinaryIO, name: str) -> Opened:
@@ -45,8 +45,8 @@ def _describe(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Header:
     return Header("NPY", shape[-2:] if frames == 1 else (frames, *shape[-2:]), channels, bits)
 
 
-def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> bytes:
-    before = np.load(io.BytesIO(original), allow_pickle=False)
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    before = np.load(io.BytesIO(original.data), allow_pickle=False)
     buffer = io.BytesIO()
     np.save(buffer, pixels.reshape(before.shape) if pixels.size == before.size else pixels)
     return buffer.getvalue()

@@ -2,14 +2,16 @@
 
 import io
 import math
+import re
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from masklint.errors import UnreadableError, import_extra
-from masklint.imaging.raster import Array, Header, Opened
+from masklint.imaging.raster import Array, Header, Opened, Original
 
 _SPATIAL = ("domain", "space")
+_SLICER_LABEL = re.compile(r"Segment\d+_LabelValue")
 _SIGNS = {"left-posterior-superior": (-1, -1, 1), "lps": (-1, -1, 1)}
 _SIGNS |= {"left-anterior-superior": (-1, 1, 1), "las": (-1, 1, 1)}
 
@@ -48,8 +50,10 @@ def _affine(fields: dict[str, Any], spatial: list[int]) -> tuple[tuple[float, ..
     return tuple(tuple(row) for row in (matrix * signs[:, None]).tolist())
 
 
-def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> bytes:
-    fields = _library().read_header(io.BytesIO(original))
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    fields = _library().read_header(io.BytesIO(original.data))
+    for key in filter(_SLICER_LABEL.fullmatch, fields):
+        fields[key] = f"{original.follow(float(fields[key]), 'the value of an empty segment'):.0f}"
     buffer = io.BytesIO()
     voxels = pixels.reshape(fields["sizes"][::-1])
     _library().write(buffer, voxels, fields, compression_level=3, index_order="C")

@@ -5,14 +5,14 @@ import re
 import struct
 from functools import cache
 from importlib import import_module
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageFile, ImageSequence
 from PIL.PngImagePlugin import PngInfo
 
 from masklint.imaging.formats import png
-from masklint.imaging.raster import Array, Header, Opened
+from masklint.imaging.raster import Array, Header, JpegSettings, Opened, Original
 
 _PLUGINS = {"PNG": "Png", "JPEG": "Jpeg", "BMP": "Bmp", "GIF": "Gif", "WEBP": "WebP", "PNM": "Ppm"}
 _CHANNELS = {"LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 3}
@@ -53,7 +53,7 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
         fragile=fragile,
     )
 
-    def decode(at_least: int = 0) -> tuple[Array, Array | None]:
+    def decode(at_least: int = 0) -> tuple[Any, ...]:
         if at_least:
             image.draft(None, (at_least, at_least))
         if frames > 1:
@@ -64,9 +64,18 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
         pixels = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
         if header.palette:
             return pixels, np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
+        if name == "JPEG":
+            return pixels, None, _jpeg_settings(image)
         return _as_stored(pixels, header, start), None
 
     return header, decode
+
+
+def _jpeg_settings(image: Any) -> JpegSettings | None:
+    from PIL.JpegImagePlugin import get_sampling
+
+    tables = [image.quantization.get(table) for *_, table in image.layer]
+    return JpegSettings(tables, get_sampling(image)) if all(tables) else None
 
 
 def _decode_frames(image: Image.Image) -> Array:
@@ -110,9 +119,8 @@ def _is_lossy_webp(file: BinaryIO) -> bool:
     return False
 
 
-def encode(
-    pixels: Array, name: str, original: bytes, palette: Array | None, kept_name: bool = False
-) -> bytes:
+def encode(pixels: Array, name: str, original: Original, kept_name: bool = False) -> bytes:
+    palette = original.palette
     if name == "PNG" and palette is None and not kept_name:
         return png.encode(pixels)
     image, buffer, info = Image.fromarray(pixels), io.BytesIO(), PngInfo()

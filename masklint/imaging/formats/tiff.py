@@ -2,18 +2,22 @@
 
 import io
 import math
+import re
 from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
 
-from masklint.imaging.raster import Array, Header, Opened
+from masklint.errors import RefusedError
+from masklint.imaging.raster import Array, Header, Opened, Original
 
 _LOSSY = {6, 7, 33007, 34892}  # the codes for JPEG
 _WHITE_IS_ZERO, _PALETTE, _CMYK = 0, 3, 5
 _ORIENTATION = 274
 _PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, _NODATA = 33550, 33922, 34264, 34735, 42113
-_GEO_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, 34736, 34737, 42112, _NODATA, 50844)
+_GDAL = 42112
+_GEO_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, 34736, 34737, _GDAL, _NODATA, 50844)
+_STATISTICS = re.compile(r'\s*<Item name="STATISTICS_[^>]*>[^<]*</Item>')
 
 
 def open_raster(file: BinaryIO, name: str) -> Opened:
@@ -96,9 +100,9 @@ def _nodata(text: str | None) -> float | None:
         return None
 
 
-def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> bytes:
-    buffer = io.BytesIO()
-    with tifffile.TiffFile(io.BytesIO(original), is_ome=False) as tiff:
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    buffer, palette = io.BytesIO(), original.palette
+    with tifffile.TiffFile(io.BytesIO(original.data), is_ome=False) as tiff:
         page, series = tiff.pages.first, tiff.series[0]
         colour = pixels.shape[-3:] == (page.imagelength, page.imagewidth, 3)
         colormap = None
@@ -121,6 +125,19 @@ def encode(pixels: Array, name: str, original: bytes, palette: Array | None) -> 
             imagej=tiff.is_imagej,
             metadata=metadata or ({} if tiff.is_shaped else None),
             description=None if tiff.is_imagej or tiff.is_shaped else page.description or None,
-            extratags=[tag.astuple() for tag in page.tags if tag.code in _GEO_TAGS],
+            extratags=[_followed(tag, original) for tag in page.tags if tag.code in _GEO_TAGS],
         )
     return buffer.getvalue()
+
+
+def _followed(tag: Any, original: Original) -> tuple[Any, ...]:
+    """Return a geo tag as it has to read for the new values."""
+    if tag.code == _GDAL and isinstance(tag.value, str):  # GDAL computes missing statistics again
+        return tag.code, "s", 0, _STATISTICS.sub("", tag.value).encode(), True
+    nodata = _nodata(tag.value) if tag.code == _NODATA else None
+    if nodata is None or math.isnan(nodata):
+        return tag.astuple()
+    new = original.follow(nodata, "its nodata value")
+    if sum(value == new for value in original.moves.values()) > 1 and new != nodata:
+        raise RefusedError(f"its nodata value would become the class {new:g}. Choose other values")
+    return tag.astuple() if new == nodata else (tag.code, "s", 0, f"{new:.0f}", True)

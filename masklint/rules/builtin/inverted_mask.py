@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from masklint.rules import Mask, MaskSet, Problem, Rule
+from masklint.rules import Invert, Mask, MaskSet, Problem, Rule
 from masklint.wording import percent
 
 _MIN_MASKS = 5
@@ -25,7 +25,7 @@ class InvertedMask(Rule):
     name = "inverted-mask"
     headline = "{masks} look{s} inverted"
     superseded_by = ("not-a-mask", "full-mask")
-    remedy = "invert"
+    remedy = Invert
 
     def measure(self, mask: Mask) -> float | None:
         return round(mask.shape.border_share, 3) if mask.shape else None
@@ -52,4 +52,4 @@ class InvertedMask(Rule):
             sample, area = marked[index]
             message = f"{percent(area)} foreground, where {percent(usual[0])} is usual"
             details = {"area": round(area, 4), "usual": round(float(usual[0]), 4)}
-            yield Problem(sample.path, message, details, float(distance[index]))
+            yield Problem(sample.path, message, details, float(distance[index]), edit=Invert())

@@ -5,15 +5,15 @@ from masklint.rules import MaskSet, Problem, Rule
 
 
 class MixedEncoding(Rule):
-    """Two encodings of foreground in one binary set.
+    """Two encodings of the same labels in one set.
 
     ## What it finds
     Masks that store foreground as 1, 255 or 65535 where most of their set uses another of
-    those. Empty and 1-bit files fit any encoding.
+    those. Empty and 1-bit files fit any encoding. Also palette files in a set of RGB colours.
 
     ## Why it matters
     No single line of loading code reads both: `mask / 255` erases the 0/1 files, and
-    `mask == 1` erases the others.
+    `mask == 1` erases the others. Pillow loads a palette file as ids, and an RGB file as colours.
 
     ## How to fix it
     Run `masklint fix`, which gives the whole set one encoding.
@@ -21,12 +21,16 @@ class MixedEncoding(Rule):
 
     name = "mixed-encoding"
     severity = "error"
-    headline = "{masks} store{s} foreground unlike the rest"
+    headline = "{masks} store{s} labels unlike the rest"
     superseded_by = ("not-a-mask", "unknown-class")
     remedy = "clean"
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         scheme = masks.scheme
+        if scheme.kind == "colours" and any(s.record.layout == "colour" for s in masks.samples):
+            for sample in masks.samples:
+                if sample.record.header.palette:
+                    yield Problem(sample.path, "it has a palette, where the set has RGB")
         if scheme.kind != "binary":
             return
         for sample in masks.samples:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from masklint.imaging.raster import Header
-from masklint.rules import MaskSet, Problem, Rule
+from masklint.rules import MaskSet, Problem, Resize, Rule
 from masklint.wording import size
 
 
@@ -24,7 +24,7 @@ class SizeMismatch(Rule):
     severity = "error"
     headline = "{masks} differ{s} in size from the image"
     superseded_by = ("exif-orientation",)
-    remedy = "resize"
+    remedy = Resize
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for sample in masks.samples:
@@ -36,7 +36,8 @@ class SizeMismatch(Rule):
                     cause, words = _explain(own.shape, shape)
                     message = f"mask is {size(own.shape)}, image is {size(shape)}{words}"
                     details = {"cause": cause, "mask": list(own.shape), "image": list(shape)}
-                    yield Problem(sample.path, message, details, related=(path,))
+                    edit = Resize(shape if cause == "scaled" else None)
+                    yield Problem(sample.path, message, details, related=(path,), edit=edit)
                     break
 
 

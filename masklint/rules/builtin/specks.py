@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from masklint.rules import Mask, MaskSet, Problem, Rule
+from masklint.rules import Mask, MaskSet, Problem, RemoveSpecks, Rule
 from masklint.wording import count
 
 
@@ -21,7 +21,7 @@ class Specks(Rule):
     name = "specks"
     headline = "{masks} {have} specks"
     superseded_by = ("not-a-mask", "non-binary")
-    remedy = "despeckle"
+    remedy = RemoveSpecks
     defaults = {"max-area": 9, "min-count": 4}
 
     def measure(self, mask: Mask) -> tuple[int, int] | None:
@@ -36,6 +36,7 @@ class Specks(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":
             return
+        edit = RemoveSpecks(self.options["max-area"])
         marked = [s for s, area in zip(masks.samples, masks.areas, strict=True) if area]
         found = [sample.record.measures.get(self.name, (0, 0)) for sample in marked]
         totals = sorted(map(sum, found))
@@ -44,4 +45,4 @@ class Specks(Rule):
             if islands + holes >= self.options["min-count"] + 4 * usual:
                 message = f"{count(islands, 'tiny island')} and {count(holes, 'tiny hole')}"
                 details = {"islands": islands, "holes": holes, "max_area": self.options["max-area"]}
-                yield Problem(sample.path, message, details, islands + holes)
+                yield Problem(sample.path, message, details, islands + holes, edit=edit)

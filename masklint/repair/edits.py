@@ -1,0 +1,76 @@
+"""The changes that a rule can ask for."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from masklint.errors import RefusedError
+from masklint.imaging.neighbours import resize_nearest
+from masklint.imaging.raster import Array, Header
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to one mask's labels, made after its noise has been removed."""
+
+    #: A safe edit is made by a plain `fix`, if the verifier can account for what it changed.
+    #: Any other is a guess, and needs --unsafe-fixes.
+    safe: ClassVar[bool] = False
+    #: The guess is so often wrong that its rule has to be named with --select as well.
+    needs_select: ClassVar[bool] = True
+
+    def apply(self, labels: Array, header: Header) -> Array:
+        """Return new labels, or raise RefusedError. A binary mask's labels are 0 and 1."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Clean(Edit):
+    """Nothing but what every rewrite does: remove noise and needless channels."""
+
+    safe = True
+
+    def apply(self, labels: Array, header: Header) -> Array:
+        return labels
+
+
+@dataclass(frozen=True)
+class Resize(Edit):
+    #: None if the mask and its image differ in more than scale.
+    shape: tuple[int, ...] | None
+    needs_select = False
+
+    def apply(self, labels: Array, header: Header) -> Array:
+        if self.shape is None or header.affine:
+            raise RefusedError(
+                "it keeps its size: resizing is a fair guess only for a picture of its "
+                "image's aspect ratio. Export it at the right size"
+            )
+        return resize_nearest(labels, self.shape)
+
+
+@dataclass(frozen=True)
+class Invert(Edit):
+    def apply(self, labels: Array, header: Header) -> Array:
+        return 1 - labels
+
+
+@dataclass(frozen=True)
+class RemoveSpecks(Edit):
+    #: Islands and holes of up to this many pixels go.
+    max_area: int
+
+    def apply(self, labels: Array, header: Header) -> Array:
+        from skimage.measure import label
+
+        foreground = labels != 0
+        for fill, connectivity in ((False, 2), (True, 1)):
+            regions = label(foreground != fill, connectivity=connectivity)
+            small = np.bincount(regions.ravel()) <= self.max_area
+            if fill:  # background that reaches the border is no hole
+                small[regions[[0, -1]]] = small[regions[:, [0, -1]]] = False
+            small[0] = False
+            if not small[1:].all() or fill:  # a mask of nothing but specks keeps them
+                foreground = np.where(small[regions], fill, foreground)
+        return foreground.view(np.uint8)

@@ -1,0 +1,203 @@
+"""What a mask's record already shows to stand in the way of repairing it.
+
+`check` uses these to say what is fixable. A record is only a summary of the pixels, so a mask
+that passes here still has to pass the verifier.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from masklint.imaging.channels import components
+from masklint.imaging.distances import TOLERANCE, off_blends
+from masklint.imaging.mask import Record
+from masklint.imaging.raster import Value
+from masklint.imaging.scheme import (
+    as_whole,
+    gap,
+    in_terms_of,
+    is_id_like,
+    own_foreground,
+    stray_pixels,
+    stray_values,
+    unknown_regions,
+)
+from masklint.repair.noise_causes import WAY_FORWARD
+from masklint.repair.recipe import Recipe
+from masklint.repair.verifier import CLOSE_IDS, GRADED, MIN_BLENDED_SPACING, WIDE_RANGE
+
+#: Each returns the reason and the way forward, or None.
+Check = Callable[[Record, Recipe], str | None]
+
+
+def obstacle(record: Record, recipe: Recipe) -> str | None:
+    """Return why the mask cannot be cleaned, and what to do instead."""
+    own = _OF_BINARY_MASKS if recipe.scheme.kind == "binary" else _OF_CLASS_MASKS
+    checks = (_unclear_label, *own)
+    return next(filter(None, (check(record, recipe) for check in checks)), None)
+
+
+def rewrite_obstacle(record: Record, recipe: Recipe) -> str | None:
+    """Return `obstacle`, or what else would be lost by replacing the file."""
+    header = record.header
+    if header.fragile:
+        return header.fragile
+    if header.channels > 2 and header.bits == 16 and header.format in ("PNG", "TIFF"):
+        return "it is 16-bit RGB, which most tools cut to 8 bits. Export it as greyscale"
+    if header.orientation != 1:
+        return "it has an orientation tag that a rewrite would drop. Turn it upright first"
+    return obstacle(record, recipe)
+
+
+def _unclear_label(record: Record, recipe: Recipe) -> str | None:
+    scheme = recipe.scheme
+    if scheme.kind == "soft":
+        return "it is a soft mask. Pass --kind binary to threshold it"
+    if record.non_finite:
+        return "it holds NaN or infinity, which may mean background or ignore. Replace them"
+    if record.layout == "bands":
+        return "its channels differ and are no 8-bit colour. Save one label per pixel"
+    if record.alpha == "conflicting":
+        return "its alpha channel and its colours disagree. Export the one that is the label"
+    if record.is_photo(scheme.may_be_soft):
+        return "it looks like a photo, not a mask. Move it out of the masks"
+    if record.palette_colours and scheme.palette_conflict:
+        return f"{scheme.palette_conflict}. If the ids are the label, pass --kind {scheme.kind}"
+    if scheme.alpha_held and record.alpha == "needless" and record.tally.distinct == 1:
+        return "it is opaque all over in a set that keeps labels in alpha. Check if it is full"
+    return None
+
+
+def _inverted_palette(record: Record, recipe: Recipe) -> str | None:
+    if [gap(colour, 0, True) < 3 * TOLERANCE for colour in record.palette_colours] == [False, True]:
+        return (
+            "its palette shows the background id in colour and the other id in black, "
+            "so libraries disagree on its foreground. Export it as greyscale"
+        )
+    return None
+
+
+def _ignore_value(record: Record, recipe: Recipe) -> str | None:
+    tally, scheme = record.tally, recipe.scheme
+    if tally.low < -0.25 * own_foreground(record, scheme):
+        return f"it holds {tally.low:g}, which may mean ignore. Pass --ignore-value {tally.low:g}"
+    if record.margin_only and scheme.has_ones and not scheme.consent.binary:
+        return (
+            "its 255 lies along the border, in a set with 0/1 masks, so it may mean no data. "
+            "Pass --ignore-value 255, or --kind binary"
+        )
+    return None
+
+
+def _faint_foreground(record: Record, recipe: Recipe) -> str | None:
+    high, top = record.tally.high, own_foreground(record, recipe.scheme)
+    if record.layout == "colour":
+        return None
+    small = top < 2 * TOLERANCE or 0 < high < TOLERANCE
+    if record.is_compressed and small and not _fractions(record):
+        return "JPEG has mixed up its small values (0/1) beyond repair. Export it again as PNG"
+    if 0 < high * 255 < recipe.threshold * top:
+        return (
+            f"its highest value is {high:g}, so a threshold of {recipe.threshold} would empty it. "
+            "Look at it, or pass --kind binary with a lower --threshold"
+        )
+    return None
+
+
+def _other_regions(record: Record, recipe: Recipe) -> str | None:
+    """Even with --kind binary, a second colour or an unlisted class is more than noise."""
+    scheme, top = recipe.scheme, own_foreground(record, recipe.scheme)
+    classes = record.tally.classes
+    if record.layout == "colour":
+        others = [v for v in classes if min(gap(v, 0, True), gap(v, top, True)) > 2 * TOLERANCE]
+        if others or (top < 256 and top not in classes and not scheme.colour):
+            return "it has several colours, which may be classes. Pass --kind colours"
+    elif scheme.values_declared and (unknown := set(unknown_regions(record, scheme)) - {top}):
+        return f"its region of {min(unknown):g} is no declared class. Add it to --classes"
+    elif not record.tally.noise and (ids := [v for v in classes if 0 < v * 255 / top < TOLERANCE]):
+        return f"its region of {ids[0]:g} looks like a class id. Pass --kind classes"
+    return None
+
+
+def _colours_among_ids(record: Record, recipe: Recipe) -> str | None:
+    if record.layout == "colour" and not recipe.scheme.colour:
+        return "it holds colours where its set holds ids. Export it like the others"
+    return None
+
+
+def _compressed_ids(record: Record, recipe: Recipe) -> str | None:
+    scheme = recipe.scheme
+    if record.is_compressed and (
+        scheme.kind == "instances"
+        or (not scheme.colour and is_id_like(scheme.values))
+        or (not scheme.colour and _spacing(scheme.legal) < 1.5 * TOLERANCE)
+    ):
+        return "JPEG has mixed up its ids beyond repair. Export it again as PNG"
+    return None
+
+
+def _blended_ids(record: Record, recipe: Recipe) -> str | None:
+    scheme = recipe.scheme
+    noisy = record.tally.noise and not scheme.colour and not scheme.consent.classes
+    close = noisy and not _fractions(record) and _spacing(scheme.legal) < MIN_BLENDED_SPACING
+    return CLOSE_IDS if close and stray_pixels(record, scheme) else None
+
+
+def _unknown_class(record: Record, recipe: Recipe) -> str | None:
+    scheme = recipe.scheme
+    if scheme.kind == "instances":
+        return None
+    if not scheme.values:
+        return "no class could be told from the noise. Pass --classes"
+    if unknown := unknown_regions(record, scheme):
+        return f"its region of {scheme.label(unknown[0])} is no known class. Add it to --classes"
+    return None
+
+
+_OF_BINARY_MASKS: tuple[Check, ...] = (
+    _inverted_palette,
+    _ignore_value,
+    _faint_foreground,
+    _other_regions,
+)
+_OF_CLASS_MASKS: tuple[Check, ...] = (
+    _colours_among_ids,
+    _compressed_ids,
+    _blended_ids,
+    _unknown_class,
+)
+
+
+def likely_refusal(record: Record, recipe: Recipe) -> str | None:
+    """Return what the verifier is likely to say against cleaning the mask. It errs towards no."""
+    scheme, tally = recipe.scheme, record.tally
+    if scheme.consent.binary or scheme.consent.classes or not stray_pixels(record, scheme):
+        return None
+    binary, strays = scheme.kind == "binary", stray_values(record, scheme)
+    colour = record.layout == "colour" if binary else scheme.colour
+    labels = (0, own_foreground(record, scheme)) if binary else tuple(scheme.legal)
+    if fractions := _fractions(record):
+        return None if all(as_whole(value) in labels for value in fractions) else GRADED
+    if tally.noise is None:
+        spelt = scheme.examples(strays)
+        return f"its edges are sharp, so {spelt} may be a class. {WAY_FORWARD}"
+    if not colour and max(labels) > 255 and sorted(labels) != [0, 65535]:
+        return WIDE_RANGE
+    if not colour and _spacing(labels) < MIN_BLENDED_SPACING:
+        return CLOSE_IDS
+    for value in in_terms_of((*tally.classes, *tally.noise.suspects), record, colour):
+        point, centres = (components(np.array(own), colour) for own in ([value], labels))
+        distance = off_blends(point, centres) if colour else np.abs(point - centres).min()
+        if distance > 2 * TOLERANCE * (1 if colour else max(1, max(labels) / 255)):
+            spelt = f"#{int(value):06x}" if colour else f"{value:g}"
+            return f"its part of about {spelt} may be a class. {WAY_FORWARD}"
+    return None
+
+
+def _fractions(record: Record) -> list[float]:
+    return [value for value in record.tally.values if isinstance(value, float)]
+
+
+def _spacing(values: Iterable[Value]) -> float:
+    return min((high - low for low, high in pairwise(sorted(values))), default=np.inf)
