@@ -24,7 +24,15 @@ _ROUNDS = 4
 def replay_jpeg(mask: Mask, stored: Array, labels: Array, colour: bool) -> Array | None:
     """Return the plane that `labels` decode to after the file's JPEG, if that is known."""
     settings = _settings(mask, stored, labels, colour)
-    return settings and _round_trip(labels, settings, colour)
+    if not settings or colour:
+        return settings and _round_trip(labels, settings, colour)
+    # Grey blocks are coded apart, so those that are black in both planes need no replay.
+    marked, replayed = stored | labels, np.zeros_like(labels)
+    lines = [np.flatnonzero(marked.max(axis=axis)) // _BLOCK * _BLOCK for axis in (1, 0)]
+    if len(lines[0]):
+        window = tuple(slice(starts[0], starts[-1] + _BLOCK) for starts in lines)
+        replayed[window] = _round_trip(labels[window], settings, colour)
+    return replayed
 
 
 def corrected_by_replay(mask: Mask, stored: Array, labels: Array, colour: bool) -> Array:

@@ -155,7 +155,8 @@ class _Noise:
             return blends & bool(self.ringing and few and close)
         if self.ringing and not self.lossy and not self.comparison.colour:
             # Lanczos lifts a dot of any bright value to white, which then passes for a label.
-            blends &= changes.attached | ~self._strong
+            believed = changes.beside_broad_labels | ~self._strong
+            blends, loose = blends & believed, loose & believed
         overshoots = (changes.off_loose_blend > 0) & (changes.errors <= 255 * _MAX_OVERSHOOT)
         blends |= loose & (overshoots | (changes.errors <= _BLUR_TAIL))
         tips = ~blends & ((loose & (changes.attached | ~self._strong)) | self._slivers(~blends))

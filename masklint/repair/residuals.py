@@ -15,6 +15,8 @@ from masklint.imaging.distances import nearest_class
 from masklint.imaging.neighbours import boundaries, dilate
 from masklint.imaging.raster import Array
 
+#: A pixel that is further than this from its label has changed strongly, whatever the contrast.
+MAX_FAINT = 24
 #: The side of a tile, by the number of axes.
 _TILE_SIDES = {2: 2048, 3: 160}
 #: Rounding and ringing make a step uncertain by this share of its edge's height.
@@ -59,7 +61,9 @@ class Changes(NamedTuple):
     surrounded: Array
     #: Three labels or more are within twice the blur's reach.
     at_junction: Array
-    #: A short path of strongly changed pixels leads from it to where two broad labels meet.
+    #: Two labels that each fill 2x2 pixels are that close.
+    beside_broad_labels: Array
+    #: A short path of strongly changed pixels leads from it to where two labels meet.
     attached: Array
     #: It lies where JPEG's ringing could: within a block or so of an edge.
     near_edge: Array
@@ -190,9 +194,9 @@ class _Tile:
         at = tuple(index + part.start for index, part in zip(inner, self._own, strict=True))
         points = self._whole.points(self._stored[at])
         bits = self._shown_labels()
-        shown, solid = dilate(bits, blur_reach), dilate(_squares(bits), blur_reach + 1)
+        shown, solid = dilate(bits, blur_reach), dilate(_squares(bits), 2 * blur_reach + 1)[at]
         between = shown & (shown - 1) != 0
-        attached = (solid & (solid - 1) != 0) & self._strong
+        attached = between & self._strong
         for _ in range(blur_reach + 1):
             attached = dilate(attached, 1) & self._strong
         beside_edge = dilate(boundaries(self._labels), blur_reach - 1)
@@ -210,8 +214,9 @@ class _Tile:
             self._off_blends(points, further)[0],
             contrast,
             self._hairlines()[at],
-            ~dilate(~self._strong, 1)[at],
+            ~dilate(self._errors <= MAX_FAINT, 1)[at],
             but_one & (but_one - 1) != 0,
+            solid & (solid - 1) != 0,
             attached[at],
             dilate(beside_edge, ringing_reach - blur_reach + 1)[at],
             flat[at],
@@ -295,4 +300,9 @@ def _off_blend(points: Array, ends: Array) -> Array:
         beyond = np.abs(points - ends[0] - along[:, None] * line).max(axis=1)
     else:
         beyond = np.maximum(ends.min(axis=0) - points, points - ends.max(axis=0)).max(axis=1)
+    if ends.shape == (3, 3):  # mixtures of three colours lie in one plane
+        normal = np.cross(ends[1] - ends[0], ends[2] - ends[0])
+        beyond = np.maximum(
+            beyond, np.abs((points - ends[0]) @ normal) / (np.linalg.norm(normal) or 1)
+        )
     return np.maximum(beyond, 0)

@@ -19,7 +19,7 @@ from masklint.imaging.scheme import Consent, as_whole, is_lone_id
 from masklint.imaging.tally import MAX_VALUES
 from masklint.repair.jpeg_replay import distance, replay_jpeg, without_jpeg_noise
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause, find_noise_cause
-from masklint.repair.residuals import Comparison
+from masklint.repair.residuals import MAX_FAINT, Comparison
 
 #: none: no pixel changed. jpeg-replayed: compressing the result gives the stored file, exactly.
 Cause = Literal["none", "asked", "rounding", "jpeg-replayed"] | NoiseCause
@@ -72,7 +72,7 @@ def verify_cleaning(
             return "jpeg", changed
     unit = 1 if colour else max(1, float(levels[-1]) / 255)
     spacing = class_spacing(components(levels, colour)) / unit
-    comparison = Comparison(stored, labels, colour, levels, unit, min(1.5 * TOLERANCE, spacing / 4))
+    comparison = Comparison(stored, labels, colour, levels, unit, min(MAX_FAINT, spacing / 4))
     listed = np.array(consent.classes) if consent.classes else None
     cause = find_noise_cause(comparison, lossy, listed)
     if spacing < MIN_BLENDED_SPACING and not consent.classes:

@@ -25,7 +25,8 @@ class NonBinary(Rule):
 
     ## How to fix it
     Run `masklint fix`, and resize masks with nearest neighbour from now on. If the soft edges
-    are meant, declare `--kind soft`.
+    are meant, declare `--kind soft`. Values that blur does not explain go only with
+    `--kind binary`.
     """
 
     name = "non-binary"

@@ -17,7 +17,7 @@ class StrayValues(Rule):
 
     ## How to fix it
     Run `masklint fix`, which gives each stray pixel a class that is really present nearby.
-    If a value is a class after all, list it in `--classes`.
+    Where blur does not explain a value, `--classes` says whether it is a class.
     """
 
     name = "stray-values"
