@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from masklint.config.loading import CONFIG_NAMES, read_choices
 from masklint.config.paths import absolute, ancestors, is_within, join, relative
-from masklint.config.settings import CONFIG_VERSION, Choice
+from masklint.config.settings import Choice
 from masklint.errors import MasklintError
 
 #: A setting's place in a TOML file, such as ("choices", "masks", "encoding").
@@ -48,7 +48,7 @@ class ConfigFile:
         self._windows_lines = b"\r\n" in data
         try:
             text = data.decode("utf-8-sig").replace("\r\n", "\n")
-            self._document: Any = tomlkit.parse(text or f"version = {CONFIG_VERSION}\n")
+            self._document: Any = tomlkit.parse(text)
         except ValueError as error:
             raise MasklintError(f"{path} is not valid TOML: {error}. Correct it.") from None
 
@@ -86,7 +86,7 @@ class ConfigFile:
 
     @property
     def is_empty(self) -> bool:
-        return self._document.as_string().split() == ["version", "=", str(CONFIG_VERSION)]
+        return not self._document.as_string().strip()
 
     def to_bytes(self) -> bytes:
         text = self._document.as_string().rstrip("\n") + "\n"

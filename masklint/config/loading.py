@@ -108,7 +108,7 @@ def _nearest(paths: Sequence[str]) -> Settings:
 
 def holds_only_choices(table: Any) -> bool:
     """Such a file was written by `fix`. It hides no other config, and marks no dataset's top."""
-    return isinstance(table, dict) and set(table) - {"version"} == {"choices"}
+    return isinstance(table, dict) and set(table) == {"choices"}
 
 
 def read_choices(source: str) -> dict[str, Choice]:

@@ -7,7 +7,7 @@ from masklint.config.classes import read_table
 from masklint.config.paths import ancestors, is_within, join, name_of, parent
 from masklint.dataset.inference import infer_scheme
 from masklint.dataset.storage import is_picture
-from masklint.dataset.words import role_of, words
+from masklint.dataset.words import is_random, role_of, words
 from masklint.engine.run import Audit, Run
 from masklint.imaging.distances import TOLERANCE
 from masklint.imaging.mask import Record
@@ -47,8 +47,7 @@ def _sisters_beyond(masks: MaskSet, own: tuple[Value, bool], audit: Audit, run: 
             records = [] if folder in measured else _some_masks(folder, run)
             if records and _tells_of_ids(own, infer_scheme(records), records, lone_only=True):
                 telling.append(folder)
-        usual = own[0] in ENCODINGS
-        if telling and (2 * len(telling) >= len(sample) or not usual):
+        if telling and 2 * len(telling) >= len(sample):
             return f"{masks.show(telling[0])} has another value"
     return None
 
@@ -58,12 +57,21 @@ def _sister_folders(folder: str, run: Run) -> Iterator[list[str]]:
     for place in ancestors(folder)[:_MAX_LEVELS]:
         if place == run.settings.root or os.path.exists(join(place, ".git")):
             return
+        if not _may_name_a_class(name_of(place)):
+            continue
         try:
             names = sorted(run.storage.children(parent(place))[0])
         except OSError:
             return
         kin = (n for n in names if n != name_of(place) and role_of(words(n)) in (None, "mask"))
         yield [join(parent(place), name) + folder[len(place) :] for name in kin]
+
+
+def _may_name_a_class(name: str) -> bool:
+    """`cut`, `03_cut` and `class_3` may. `project3` is one of a series of unrelated folders."""
+    found = words(name)
+    numbered = bool(found) and (found[-1].isdigit() or is_random(found[-1]))
+    return not numbered or "class" in found or role_of(found) == "mask"
 
 
 def _some_masks(folder: str, run: Run) -> list[Record]:

@@ -232,6 +232,5 @@ class ValueChooser:
         values = Values(self._recipe, notes=[f"{masks.name} keeps its values. {why}."])
         values.blocked = bool(asked)
         if scheme.colour:  # cleaned as a binary mask, it would turn grey
-            colours = replace(scheme, kind="colours")
-            values.recipe = replace(self._recipe, scheme=colours)
+            values.only = frozenset()
         return values

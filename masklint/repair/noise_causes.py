@@ -17,6 +17,7 @@ from masklint.repair.residuals import Comparison
 
 NoiseCause = Literal["jpeg", "blur", "soft-brush"]
 WAY_FORWARD = "If it is noise, pass --kind binary or --classes"
+_TO_THRESHOLD = "To threshold it, pass --kind binary"
 
 # JPEG
 #: Its noise fills blocks of 8 pixels, or 16 with chroma, and reaches one further in decoding.
@@ -55,8 +56,9 @@ _NARROW_EDGE = 1.3
 _LEDGE, _MAX_LEDGE_SHARE = 0.9, 0.06
 _LEVEL_LEDGE, _MIN_LEDGES = 0.25, 4
 #: Blur puts a third of an edge's pixels in the middle third of its values. A rim too thin for a
-#: ledge puts more there: these are (least width, least share).
-_RIM_SIGNS = ((1.25, 0.42), (0.67, 0.75))
+#: ledge puts more there: these are (least width, least share), for a blurred rim and for a
+#: sharp one under JPEG.
+_RIM_SIGN, _SHARP_RIM_SIGN = (1.25, 0.42), (0.45, 0.8)
 _SLOPE_FOOT = 0.094
 
 # A soft brush
@@ -66,7 +68,9 @@ _MAX_BRUSHED_WIDTH = 0.8
 _MAX_DABS, _MAX_DAB_SHARE = 150, 0.15
 
 
-def find_noise_cause(comparison: Comparison, lossy: bool, listed: Array | None) -> NoiseCause:
+def find_noise_cause(
+    comparison: Comparison, lossy: bool, listed: Array | None
+) -> NoiseCause | Literal["asked"]:
     """Raises RefusedError unless every change is accounted for.
 
     With `listed`, the classes that the user gave, any other value may go unless it fills a region.
@@ -74,14 +78,17 @@ def find_noise_cause(comparison: Comparison, lossy: bool, listed: Array | None) 
     noise = _Noise(comparison, lossy)
     changes = noise.changes
     explained = noise.rings | noise.blends
+    if noise.is_blurred and listed is None:
+        noise.refuse_soft_edges()
     noise.refuse_regions()
     if listed is not None:
         explained |= ~np.isin(changes.values, listed)
     elif not noise.is_blurred and not noise.ringing:
         raise RefusedError(noise.describe(~explained, "edges are sharp, so {} may be a class"))
     elif noise.is_blurred:
-        noise.refuse_soft_edges()
         noise.refuse_rims()
+    if explained.all() and not (noise.rings | noise.blends).all():
+        return "asked"
     if explained.all():
         return "jpeg" if lossy or (noise.ringing and not noise.is_blurred) else "blur"
     if noise.are_dabs(~explained):
@@ -98,9 +105,8 @@ class _Noise:
         self.edges = self.comparison.edges()
         blur_reach = 2 + int(min(self.edges.width, _MAX_EDGE_WIDTH) * 0.85)
         ringing_reach = max(_BLOCK_REACH, 6 * blur_reach)  # the JPEG may have been enlarged
-        self.changes, self._halo, self._touching = self.comparison.residuals(
-            blur_reach, ringing_reach
-        )
+        residuals = self.comparison.residuals(blur_reach, ringing_reach)
+        self.changes, self._halo, self._touching, self._has_plateau = residuals
         self._has_chroma = self.lossy and self.comparison.colour
         self._strong = self.changes.errors > self.comparison.faint
 
@@ -201,10 +207,12 @@ class _Noise:
                 raise PossibleClassError(self.describe(flat & changes.flat, what))
 
     def refuse_soft_edges(self) -> None:
+        if not self._has_plateau and not self.ringing and not self.comparison.colour:
+            raise RefusedError(f"it has a peak but no flat top, as a heatmap does. {_TO_THRESHOLD}")
         if self.edges.width > _MAX_EDGE_WIDTH:
             raise RefusedError(
                 f"its edges are {self.edges.width:.0f} pixels wide, as in a soft mask. "
-                "To threshold it, pass --kind binary"
+                f"{_TO_THRESHOLD}"
             )
 
     def refuse_rims(self) -> None:
@@ -223,7 +231,8 @@ class _Noise:
         depths = self.changes.errors / self.changes.contrast
         on_slope, midway = int(np.count_nonzero(depths > _SLOPE_FOOT)), depths > 1 / 3
         width, share = on_slope / self.edges.crossings, np.count_nonzero(midway) / max(1, on_slope)
-        gathered = any(width >= wide and share >= least for wide, least in _RIM_SIGNS)
+        signs = (_RIM_SIGN, _SHARP_RIM_SIGN) if self.ringing else (_RIM_SIGN,)
+        gathered = any(width >= wide and share >= least for wide, least in signs)
         # Enlarging gives every edge the same few values, wherever they may fall.
         if gathered and not self.comparison.is_on_coarser_grid():
             raise PossibleClassError(self.describe(midway, "rim of about {} may be a class"))

@@ -17,6 +17,8 @@ from masklint.imaging.raster import Array
 
 #: A pixel that is further than this from its label has changed strongly, whatever the contrast.
 MAX_FAINT = 24
+#: Lanczos ripples a flat region by this much.
+_LEVEL = 2
 #: The side of a tile, by the number of axes.
 _TILE_SIDES = {2: 2048, 3: 160}
 #: Rounding and ringing make a step uncertain by this share of its edge's height.
@@ -79,6 +81,8 @@ class Residuals(NamedTuple):
     halo: Array
     #: The pairs of unequal values of changed pixels that touch, as (pairs, 2).
     touching: Array
+    #: The brightest label has its own value over 2x2 pixels somewhere. A heatmap's peak has not.
+    has_plateau: bool
 
 
 @dataclass
@@ -153,6 +157,7 @@ class Comparison:
             Changes(*map(np.concatenate, columns)),
             np.concatenate([part.halo for part in parts]),
             np.unique(np.concatenate([part.touching for part in parts]), axis=0),
+            any(part.has_plateau for part in parts),
         )
 
 
@@ -222,7 +227,8 @@ class _Tile:
             flat[at],
             self._step_ratios(at, blur_reach),
         )
-        return Residuals(changes, self._errors[halo], self._touching())
+        level = (self._labels == self._whole.levels[-1]) & (self._errors <= _LEVEL)
+        return Residuals(changes, self._errors[halo], self._touching(), bool(_squares(level).any()))
 
     def _shown_labels(self) -> Array:
         """Return a bit per label, set where a pixel has nearly that label's own value."""

@@ -49,12 +49,13 @@ def test_expected_findings_under_any_name(datasets, copy, name):
 @pytest.mark.parametrize("name", [*EXPECTED, *OTHERS])
 def test_fix_converges_and_undo_restores(copy, name):
     before = snapshot(folder := copy(name))
-    unfixable = Counter(
-        f.rule for f in masklint.check(folder).findings if f.severity == "error" and not f.fixable
-    )
+    unfixable = {
+        f.path for f in masklint.check(folder).findings if f.severity == "error" and not f.fixable
+    }
     result = masklint.fix(folder)
-    fixed = snapshot(folder)
-    assert (errors(masklint.check(folder)), result.refused) == (unfixable, [])
+    fixed, refused = snapshot(folder), {one.path for one in result.refused}
+    assert {finding.path for finding in result.remaining} <= unfixable | refused
+    assert len(refused) == {"wbc": 5, "magnetic-tile": 3}.get(name, 0)
     assert (masklint.fix(folder).fixed, snapshot(folder)) == ([], fixed)
     if name == "bdd100k":
         assert fixed == before
@@ -62,7 +63,9 @@ def test_fix_converges_and_undo_restores(copy, name):
         assert all(fixed[path] == before[path] for path in before if "alpha" in path)
     elif name == "wound":
         assert all(load(folder / one.new_path).any() for one in result.fixed)
-    elif name == "wbc":
+    elif name == "wbc":  # its stray values are exact, so they go only if the classes are given
+        result = masklint.fix(folder, classes="0,128,255")
+        assert len(result.fixed) == 5
         assert all(
             np.unique(load(folder / one.new_path)).tolist() == [0, 128, 255] for one in result.fixed
         )
@@ -93,6 +96,13 @@ def test_scores(datasets, name, predictions, options, dice, tolerance):
     (found,) = masklint.evaluate(datasets / name, datasets / name / predictions, **options).sets
     rows = found.before | {"after": found.after}
     assert {row: rows[row]["dice"] for row in dice} == pytest.approx(dice, abs=tolerance)
+
+
+def test_every_jpeg_of_the_founding_case_is_proved_exact(copy):
+    folder = copy("tg3k")
+    result = masklint.fix(folder, threshold=128)
+    assert (result.sets[0].proved_exact, result.remaining) == (359, [])
+    assert all(np.unique(load(folder / one.new_path)).tolist() == [0, 1] for one in result.fixed)
 
 
 def test_volumes_are_paired_and_judged(datasets):

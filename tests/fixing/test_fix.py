@@ -86,7 +86,7 @@ def test_any_mixture_converges_and_can_be_undone(forms, encoding, keep_names, se
                 pixels[..., 0] if pixels.ndim == 3 else pixels, truth * int(encoding[2:])
             )
         assert not masklint.fix(data).fixed
-        if result.fixed:
+        if result.fixed or result.declarations:
             masklint.undo(data)
         assert snapshot(data) == before
 
@@ -144,14 +144,15 @@ def stack(path):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_refusal_leaves_the_file_and_fixes_the_rest(data, name, content, reason):
-    masks_only(data, *map(shapes, range(4)))
+def test_a_refusal_leaves_the_file_and_cleans_the_rest_as_0_255(data, name, content, reason):
+    masks_only(data, *(rgb(shapes(seed)) for seed in range(4)))
     before = snapshot(write_files(data, {f"masks/{name}": content}))
     result = masklint.fix(data)
     assert [(one.path, reason in one.reason) for one in result.refused] == [(f"masks/{name}", True)]
     assert snapshot(data)[f"masks/{name}"] == before[f"masks/{name}"]
     assert len(result.fixed) == 4
-    assert "left mixed" in result.notes[0]
+    assert np.array_equal(load(data / "masks/1.png"), shapes(1))
+    assert (result.sets[0].blocked, "stays 0/255" in result.notes[0]) == (True, True)
 
 
 def test_a_grey_region_is_a_class_unless_the_kind_is_declared(data):
@@ -279,7 +280,11 @@ def test_snapping_keeps_a_thin_rim_whose_value_lies_between_its_neighbours(data,
 
 def test_snapping_keeps_a_thin_line_the_bit_depth_and_the_ignore_value(data):
     clean = changed(shapes(0, [1, 2]) * np.uint16(1000), np.s_[:9], 65535)
-    masklint.fix(masks_only(data, clean, changed(clean, (90, 5), 777)))
+    masklint.fix(
+        masks_only(data, clean, changed(clean, (90, 5), 777)),
+        classes="0,1000,2000",
+        ignore_value=65535,
+    )
     assert np.array_equal(load(data / "masks/1.png"), clean)
     lined = changed(shapes(0, [128, 255]), np.s_[90, 5:60], 255)
     masklint.fix(write_files(data, {"other/masks/0.jpg": lined}) / "other")
@@ -289,7 +294,7 @@ def test_snapping_keeps_a_thin_line_the_bit_depth_and_the_ignore_value(data):
 def test_a_possible_rare_class_stays_unless_the_classes_are_declared(data):
     clean = shapes(0, [128, 255])
     masks_only(data, clean, clean, clean, changed(clean, np.s_[88:91, 5:8], 60))
-    assert "rare class" in masklint.fix(data).refused[0].reason
+    assert "60 may be a class" in masklint.fix(data).refused[0].reason
     masklint.fix(data, classes=[0, 128, 255])
     assert np.array_equal(load(data / "masks/3.png"), clean)
 
@@ -299,7 +304,7 @@ def test_a_palette_survives_snapping(data):
     masks_only(
         data, saved(clean, palette=palette), saved(changed(clean, (90, 5), 99), palette=palette)
     )
-    masklint.fix(data)
+    masklint.fix(data, classes="0,1,2")
     with Image.open(data / "masks/1.png") as image:
         assert (image.getpalette(), np.array_equal(image, clean)) == (palette, True)
 

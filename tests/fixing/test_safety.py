@@ -68,21 +68,22 @@ def undo_all(folder):
 @pytest.mark.parametrize("then", ["fix", "undo"])
 def test_a_fault_at_any_step_loses_nothing(faulty, failure, first, then):
     old = snapshot(faulty)
-    masklint.fix(faulty)
+    masklint.fix(faulty, encoding="0/255")
     new = snapshot(faulty)
     for step in range(200):
         shutil.rmtree(folder := faulty.parent / "trial", ignore_errors=True)
         write_files(folder, old)
         if first == "undo":
-            masklint.fix(folder, cache=False)
-        options = {"cache": False} if first == "fix" else {}
+            masklint.fix(folder, cache=False, encoding="0/255")
+        options = {"cache": False, "encoding": "0/255"} if first == "fix" else {}
         if not interrupted(lambda: getattr(masklint, first)(folder, **options), step, failure):  # noqa: B023
             break
         now = snapshot(folder)
         assert all(content in (old.get(name), new.get(name)) for name, content in now.items())
-        assert {name.partition(".")[0] for name in now} == {name.partition(".")[0] for name in old}
+        stems = {name.partition(".")[0] for name in now} - {"masklint"}
+        assert stems == {name.partition(".")[0] for name in old}
         if then == "fix":
-            masklint.fix(folder, cache=False)
+            masklint.fix(folder, cache=False, encoding="0/255")
             assert snapshot(folder) == new, step
         undo_all(folder)
         assert snapshot(folder) == old, step
@@ -141,16 +142,16 @@ def test_a_backup_dir_on_another_disk(faulty, monkeypatch):
 
     monkeypatch.setattr(os, "replace", refuse_to_cross)
     assert len(masklint.fix(faulty, backup_dir=faulty.parent / "elsewhere").fixed) == 2
-    masklint.undo(faulty / "images", backup_dir=faulty.parent / "elsewhere")
+    masklint.undo(faulty / "masks", backup_dir=faulty.parent / "elsewhere")
     assert (snapshot(faulty), (faulty / ".masklint").exists()) == (before, False)
 
 
-def test_runs_are_undone_in_turn_from_any_path(faulty):
+def test_runs_are_undone_in_turn_from_the_masks_or_above(faulty):
     states = [snapshot(faulty)]
     for encoding in ("0/255", "0/1"):
         masklint.fix(faulty, encoding=encoding)
         states.append(snapshot(faulty))
-    for path, state in ((faulty / "images/0.jpg", states[1]), (faulty.parent, states[0])):
+    for path, state in ((faulty / "masks", states[1]), (faulty.parent, states[0])):
         masklint.undo(path)
         assert snapshot(faulty) == state
 
@@ -158,10 +159,11 @@ def test_runs_are_undone_in_turn_from_any_path(faulty):
 def test_undo_keeps_a_later_edit_and_its_original(faulty, cli):
     before = snapshot(faulty)
     masklint.fix(faulty)
+    fixed = snapshot(faulty)["masks/1.png"]
     write_files(faulty, {"masks/1.png": (edit := saved(shapes(9)))})
     assert cli("undo").status == 1
     assert snapshot(faulty) == before | {"masks/1.png": edit}
-    (faulty / "masks/1.png").unlink()
+    write_files(faulty, {"masks/1.png": fixed})
     assert cli("undo").status == 0
     assert snapshot(faulty) == before
 
@@ -170,7 +172,7 @@ def test_undo_does_not_restore_damaged_originals(faulty):
     masklint.fix(faulty)
     fixed = snapshot(faulty)
     (faulty / ".masklint/originals/0001/originals.zip").write_bytes(b"\0" * 9999)
-    assert len(masklint.undo(faulty).refused) == 3
+    assert len(masklint.undo(faulty).refused) == 2
     assert snapshot(faulty) == fixed
 
 
@@ -202,9 +204,10 @@ def test_a_file_that_changes_mid_run_is_left(faulty):
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX links and modes")
 def test_links_are_not_written_through_and_modes_are_kept(data):
     cache = write_files(
-        data.parent / "dvc", {"a.png": shapes(0), "b.png": shapes(1), "more/c.png": shapes(2)}
+        data.parent / "dvc",
+        {"a.png": rgb(shapes(0)), "b.png": rgb(shapes(1)), "more/c.png": rgb(shapes(2))},
     )
-    masks_only(data, shapes(3))
+    masks_only(data, rgb(shapes(3)))
     os.link(cache / "a.png", data / "masks/hard.png")
     (data / "masks/soft.png").symlink_to(cache / "b.png")
     (data / "masks/val").symlink_to(cache / "more")

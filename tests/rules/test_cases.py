@@ -78,7 +78,12 @@ CASES = {
         Case("a stray 1", {A: changed(BLOB, (1, 1), 1), B: BLOB}, (A,), "stray-pixels"),
         Case("left to jpeg-artefacts", {"masks/a.jpg": MASK}),
         Case(
-            "a stray pixel", {A: changed(BLOB, (1, 1), 77), B: BLOB}, (A,), "stray-pixels", {A: ONE}
+            "a stray pixel",
+            {A: changed(BLOB, (1, 1), 77), B: BLOB},
+            (A,),
+            "stray-pixels",
+            {A: ONE},
+            {"kind": "binary"},
         ),
         *(
             Case(
@@ -103,6 +108,7 @@ CASES = {
             (A,),
             "200",
             {A: CLASSES},
+            {"classes": "0,128,255"},
         ),
         Case(
             "a stray colour",
@@ -110,6 +116,7 @@ CASES = {
             (A,),
             "#fa0909",
             {A: COLOUR},
+            {"classes": "#000000,#ff0000,#00ff00"},
         ),
         Case("resized", {A: resized(shapes(0, [128, 255]))}, (A,), "along edges"),
         Case(
