@@ -92,7 +92,7 @@ def test_the_example_plugin(scripts, checkout, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(checkout / "site"))
     write_files(checkout, {"set/masks/a.png": 255 - shapes()})
     assert "1 mask extends to the border" in run(scripts / "masklint", "check", "set")
-    (checkout / "test_plugin.py").write_text(blocks("docs/plugins.md", "python")[0])
+    (checkout / "test_plugin.py").write_text(blocks("docs/plugins.md", "python")[-1])
     assert "2 passed" in run(sys.executable, "-m", "pytest", "test_plugin.py")
 
     source = checkout / "site/masklint_border.py"
