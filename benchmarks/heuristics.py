@@ -17,9 +17,9 @@ from PIL import Image, ImageDraw
 
 import masklint
 from masklint.api.checking import audit
-from masklint.imaging.mask import Mask
-from masklint.imaging.reading import read_raster
-from masklint.imaging.scheme import own_foreground
+from masklint.formats.reading import read_raster
+from masklint.measure.mask import Mask
+from masklint.model.scheme import own_foreground
 from masklint.repair.cleaning import threshold
 
 ROUNDS = 3

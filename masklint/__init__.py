@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from masklint.errors import MasklintError as MasklintError
     from masklint.errors import RefusedError as RefusedError
     from masklint.evaluation.results import Evaluation as Evaluation
-    from masklint.findings import Finding as Finding
     from masklint.fixing.results import FixResult as FixResult
     from masklint.fixing.results import UndoResult as UndoResult
+    from masklint.model.finding import Finding as Finding
 
 __version__ = "0.1.0"
 
@@ -30,7 +30,7 @@ _MODULES = {
     "undo": "api.fixing",
     "CheckResult": "api.checking",
     "Evaluation": "evaluation.results",
-    "Finding": "findings",
+    "Finding": "model.finding",
     "FixResult": "fixing.results",
     "UndoResult": "fixing.results",
     "MasklintError": "errors",

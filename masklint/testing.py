@@ -10,9 +10,9 @@ from PIL import Image
 
 from masklint.api.checking import check
 from masklint.api.fixing import fix
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array
-from masklint.imaging.reading import read_raster
+from masklint.formats.raster import Array
+from masklint.formats.reading import read_raster
+from masklint.measure.mask import Mask
 from masklint.rules import Rule
 
 #: An array, a file's bytes, or a function that writes to the path that it is given.

@@ -10,21 +10,21 @@ from numpy.typing import ArrayLike
 from masklint.config.classes import parse_classes
 from masklint.config.loading import override
 from masklint.config.settings import DEFAULT_THRESHOLD, FOREGROUNDS, Encoding, Kind, Settings
-from masklint.dataset.declaration import settle_scheme
-from masklint.dataset.layout import SetLayout
-from masklint.dataset.storage import Storage
 from masklint.engine.judging import judge
 from masklint.engine.registry import choose_rules
 from masklint.errors import RefusedError, UnreadableError
-from masklint.findings import Finding
-from masklint.imaging.channels import unpack
-from masklint.imaging.formats.npy import from_array
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array
-from masklint.imaging.scheme import Scheme, is_lone_id
-from masklint.repair.recipe import Recipe
+from masklint.formats.npy import from_array
+from masklint.formats.raster import Array
+from masklint.measure.channels import unpack
+from masklint.measure.mask import Mask
+from masklint.model.finding import Finding
+from masklint.model.layout import SetLayout
+from masklint.model.scheme import Scheme, is_lone_id
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.repairing import repair
 from masklint.rules import MaskSet, Rule, Sample
+from masklint.schemes.declared import settle_scheme
+from masklint.storage.local import Storage
 
 _NAME = "<array>"
 #: The rules that need neither a file nor a set.
@@ -103,9 +103,9 @@ def clean_array(
     record = mask.record()
     keeps_id = scheme.kind == "binary" and is_lone_id(scheme.foreground) and not kind
     foreground = None if keeps_id else FOREGROUNDS[encoding]
-    recipe = Recipe(scheme, settings.threshold, foreground, values_asked=bool(kind))
+    cleaning = CleanOptions(scheme, settings.threshold, foreground, values_asked=bool(kind))
     try:
-        plane = repair(mask, record, recipe).plane
+        plane = repair(mask, record, cleaning).plane
     except RefusedError as error:
         raise RefusedError(f"The mask was not cleaned: {error}.") from None
     return unpack(plane) if scheme.kind == "colours" else np.array(plane)

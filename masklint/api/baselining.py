@@ -4,7 +4,6 @@ import os
 from typing import Unpack
 
 from masklint.api.options import Options, PathLike, run_with
-from masklint.config.paths import join, parent
 from masklint.engine.baseline import (
     BASELINE_NAME,
     entries_for,
@@ -13,6 +12,7 @@ from masklint.engine.baseline import (
     render_baseline,
 )
 from masklint.fixing.files import write_durably
+from masklint.storage.paths import join, parent
 
 
 def write_baseline(path: PathLike = ".", **options: Unpack[Options]) -> tuple[str, int]:

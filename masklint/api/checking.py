@@ -4,9 +4,9 @@ from typing import Unpack
 
 from masklint.api.options import Options, Paths, run_with
 from masklint.config.settings import Kind
-from masklint.dataset.words import split_order
+from masklint.discovery.vocabulary import split_order
 from masklint.engine.run import Audit
-from masklint.findings import Finding
+from masklint.model.finding import Finding
 from masklint.wording import count
 
 

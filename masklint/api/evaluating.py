@@ -1,9 +1,9 @@
 from typing import Unpack
 
 from masklint.api.options import Options, PathLike, Paths, run_with
-from masklint.config.paths import absolute
 from masklint.evaluation.evaluator import EvalOptions, Evaluator
 from masklint.evaluation.results import Evaluation
+from masklint.storage.paths import absolute
 
 
 def evaluate(

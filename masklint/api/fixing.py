@@ -2,7 +2,6 @@ from collections.abc import Mapping
 from typing import Unpack
 
 from masklint.api.options import Options, PathLike, Paths, run_with
-from masklint.config.paths import absolute
 from masklint.config.settings import FOREGROUNDS, Encoding
 from masklint.errors import unknown_name
 from masklint.evaluation.readings import damage
@@ -10,6 +9,7 @@ from masklint.fixing.fixer import Fixer
 from masklint.fixing.plan import FixOptions
 from masklint.fixing.results import FixResult, UndoResult
 from masklint.fixing.undoing import undo_last
+from masklint.storage.paths import absolute
 
 
 def fix(

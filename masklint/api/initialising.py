@@ -10,13 +10,13 @@ from typing import Unpack
 from masklint.api.options import Options, PathLike, run_with
 from masklint.config.choices import ConfigFile
 from masklint.config.loading import CONFIG_NAMES, holds_only_choices
-from masklint.config.paths import compile_globs, is_within, join, parent, relative
 from masklint.config.settings import CONFIG_VERSION, SCHEME_KEYS
-from masklint.dataset.layout import Layout
 from masklint.engine.survey import Survey
 from masklint.errors import MasklintError
 from masklint.fixing.files import read_if_present, write_durably
+from masklint.model.layout import Layout
 from masklint.rules import MaskSet
+from masklint.storage.paths import compile_globs, is_within, join, parent, relative
 
 _MAX_GLOBS = 40
 

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from typing import Any, TypedDict
 
 from masklint.config.loading import load_settings
-from masklint.config.paths import absolute, fixed_part, is_within
 from masklint.config.settings import Kind
 from masklint.engine.registry import choose_rules
 from masklint.engine.run import Run, start_run
 from masklint.engine.workers import Progress
 from masklint.rules import Rule
+from masklint.storage.paths import absolute, fixed_part, is_within
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from masklint.config.loading import CONFIG_NAMES, read_choices
-from masklint.config.paths import absolute, ancestors, is_within, join, relative
 from masklint.config.settings import Choice
 from masklint.errors import MasklintError
+from masklint.storage.paths import absolute, ancestors, is_within, join, relative
 
 #: A setting's place in a TOML file, such as ("choices", "masks", "encoding").
 Keys = tuple[str, ...]

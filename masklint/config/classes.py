@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from masklint.config.paths import name_of
 from masklint.config.settings import Classes
-from masklint.config.text_files import Opener, read_text, split_rows
 from masklint.errors import MasklintError
+from masklint.storage.paths import name_of
+from masklint.storage.text_files import Opener, read_text, split_rows
 
 TABLE_NAMES = (
     "dataset.json",

@@ -8,17 +8,6 @@ import msgspec
 from msgspec.structs import fields, replace
 
 from masklint.config.classes import is_table_path
-from masklint.config.paths import (
-    absolute,
-    ancestors,
-    common_folder,
-    fixed_part,
-    is_url,
-    is_within,
-    join,
-    parent,
-    relative,
-)
 from masklint.config.settings import (
     CONFIG_VERSION,
     SCHEME_KEYS,
@@ -29,8 +18,19 @@ from masklint.config.settings import (
     SetSettings,
     Settings,
 )
-from masklint.config.text_files import read_text
 from masklint.errors import MasklintError, unknown_name
+from masklint.storage.paths import (
+    absolute,
+    ancestors,
+    common_folder,
+    fixed_part,
+    is_url,
+    is_within,
+    join,
+    parent,
+    relative,
+)
+from masklint.storage.text_files import read_text
 
 CONFIG_NAMES = ("masklint.toml", "pyproject.toml", "setup.cfg")
 _LIST_KEYS = ("masks", "images", "exclude", "select", "ignore")

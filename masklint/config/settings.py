@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from masklint.formats import DEFAULT_MAX_PIXELS
+
 Kind = Literal["binary", "classes", "colours", "instances", "soft"]
 Encoding = Literal["0/1", "0/255"]
 #: Values or hex colours, a table of them with names, or the path of a class table.
@@ -13,7 +15,6 @@ FOREGROUNDS: dict[Encoding, int] = {"0/1": 1, "0/255": 255}
 SCHEME_KEYS = ("kind", "classes", "ignore_value", "encoding")
 CONFIG_VERSION = 1
 DEFAULT_THRESHOLD = 128
-DEFAULT_MAX_PIXELS = 65_536 * 65_536
 
 
 class SetSettings(Struct, rename="kebab", kw_only=True):

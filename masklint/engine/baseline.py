@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import msgspec
 
-from masklint.config.paths import absolute, ancestors, join, parent, relative
-from masklint.config.text_files import read_text
 from masklint.engine.measuring import Measurer
 from masklint.errors import MasklintError
-from masklint.findings import Finding
+from masklint.model.finding import Finding
 from masklint.rules import MaskSet
+from masklint.storage.paths import absolute, ancestors, join, parent, relative
+from masklint.storage.text_files import read_text
 
 BASELINE_NAME = ".masklint-baseline.json"
 BASELINE_VERSION = 1

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from masklint.config.classes import TABLE_NAMES
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.paths import is_within, name_of, parent
 from masklint.config.settings import Settings
-from masklint.dataset.foreign import explain_no_masks
-from masklint.dataset.git import Repository
-from masklint.dataset.layout import Layout, SetLayout
-from masklint.dataset.locating import Locator
-from masklint.dataset.storage import Listing, is_litter, is_picture
+from masklint.discovery.unsupported_labels import explain_no_masks
 from masklint.engine.baseline import BASELINE_NAME
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
 from masklint.errors import NoMasksError
+from masklint.model.layout import Layout, SetLayout
+from masklint.sources.dataset_root import Locator
+from masklint.storage.git import Repository
+from masklint.storage.local import Listing, is_litter, is_raster_name
+from masklint.storage.paths import is_within, name_of, parent
 
 
 def survey_changes(
@@ -41,7 +41,7 @@ def survey_changes(
         for path in sorted((absent & set(changed)) | repository.missing_from_disk()):
             folder, name = parent(path), name_of(path)
             hidden = any(map(is_litter, path[len(repository.top) + 1 :].split("/")))
-            if asked.holds(path) and not hidden and name not in listing.pictures.get(folder, ()):
+            if asked.holds(path) and not hidden and name not in listing.rasters.get(folder, ()):
                 listing.add(folder, [name])
 
     layouts = Locator(measurer.storage, settings, measurer.masks, amend).locate(targets)
@@ -57,7 +57,7 @@ def survey_changes(
 def _touched_by(path: str, settings: Settings) -> str | None:
     """The file or folder whose findings may change with this path."""
     name = name_of(path)
-    if is_picture(name):
+    if is_raster_name(name):
         return path
     if name.endswith(".dvc"):  # stands for data that git ignores
         return path.removesuffix(".dvc")
@@ -72,7 +72,7 @@ def _touched_by(path: str, settings: Settings) -> str | None:
 
 def _remove(found: SetLayout, absent: set[str], changed: dict[str, bool]) -> list[str]:
     """Take the absent files out of a set. Returns those that a deletion has left alone."""
-    bereft = []
+    left_without_image = []
     lost: dict[str, str] = {}
     for mask, images in list(found.pairs.items()) if absent else ():
         kept = tuple(image for image in images if image not in absent)
@@ -82,10 +82,10 @@ def _remove(found: SetLayout, absent: set[str], changed: dict[str, bool]) -> lis
         elif kept != images:
             found.pairs[mask] = kept
             found.orphans += [] if kept else [mask]
-            bereft += [mask] if any(image in changed for image in images) else []
+            left_without_image += [mask] if any(image in changed for image in images) else []
     labelled = set(found.images) if lost else set()
     found.unlabelled |= {image: mask for image, mask in lost.items() if image not in labelled}
     found.unlabelled = {i: at for i, at in found.unlabelled.items() if i not in absent}
     found.orphans = [mask for mask in found.orphans if mask not in absent]
     found.spare_images = [image for image in found.spare_images if image not in absent]
-    return bereft + [image for image, mask in lost.items() if mask in changed]
+    return left_without_image + [image for image, mask in lost.items() if mask in changed]

@@ -12,15 +12,15 @@ import numpy as np
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from masklint.dataset.storage import Storage
 from masklint.engine.registry import crashed
 from masklint.errors import UnreadableError
-from masklint.imaging.mask import Mask, Record
-from masklint.imaging.picture import Picture
-from masklint.imaging.reading import read_header, read_raster
+from masklint.formats.reading import read_header, read_raster
+from masklint.measure.mask import Mask, Record
+from masklint.measure.picture import Picture
 from masklint.rules import ImageFile, Rule
+from masklint.storage.local import Storage
 
-_GLIMPSE_BYTES = 1024
+_CHECKSUM_BYTES = 1024
 
 
 class DeepRecord(Struct, array_like=True):
@@ -105,7 +105,7 @@ class Jobs:
             header = read_header(file)
             size = file.seek(0, io.SEEK_END)
             file.seek(size // 2)
-            return ImageFile(header, size, zlib.crc32(file.read(_GLIMPSE_BYTES)))
+            return ImageFile(header, size, zlib.crc32(file.read(_CHECKSUM_BYTES)))
 
     def digest(self, path: str) -> str:
         with self.storage.open(path) as file:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from masklint.config.paths import compile_globs
 from masklint.config.settings import Settings
 from masklint.engine.registry import crashed
 from masklint.errors import MasklintError
-from masklint.findings import Finding
+from masklint.model.finding import Finding
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.obstacles import likely_refusal, rewrite_obstacle
-from masklint.repair.recipe import Recipe
 from masklint.rules import Clean, MaskSet, Problem, Rule
+from masklint.storage.paths import compile_globs
 
 
 def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) -> list[Finding]:
@@ -47,8 +47,10 @@ def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -
     edit = problem.edit or (Clean() if rule.edit_kind() is Clean else None)
     fixable, details = False, problem.details
     if edit and edit.safe and (sample := masks.by_path.get(problem.path)):
-        recipe = Recipe(masks.scheme, settings.threshold)
-        reason = rewrite_obstacle(sample.record, recipe) or likely_refusal(sample.record, recipe)
+        cleaning = CleanOptions(masks.scheme, settings.threshold)
+        reason = rewrite_obstacle(sample.record, cleaning) or likely_refusal(
+            sample.record, cleaning
+        )
         fixable = not reason and sample.path not in masks.guessed
         if reason:
             details = {**details, "not_fixable": reason}

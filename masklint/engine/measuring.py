@@ -14,12 +14,12 @@ from msgspec import msgpack
 
 import masklint
 from masklint.config.settings import Settings
-from masklint.dataset.storage import Storage
 from masklint.engine.cache import Cache, default_folder
 from masklint.engine.jobs import DeepRecord, Jobs, attempt
 from masklint.engine.workers import Workers
-from masklint.imaging.mask import Record
+from masklint.measure.mask import Record
 from masklint.rules import ImageFile, Rule
+from masklint.storage.local import Storage
 
 Measured = TypeVar("Measured")
 _STORE_EVERY = 20_000  # so that an interrupted run keeps most of its work

@@ -6,17 +6,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from masklint.config.loading import reload_settings
-from masklint.config.paths import is_url
 from masklint.config.settings import Settings
-from masklint.dataset.storage import Storage
 from masklint.engine.baseline import without_accepted
 from masklint.engine.judging import judge
 from masklint.engine.measuring import Measurer
 from masklint.engine.survey import Survey, find_datasets, measure_sets
 from masklint.engine.workers import Progress, Workers
 from masklint.errors import MasklintError
-from masklint.findings import Finding
+from masklint.model.finding import Finding
 from masklint.rules import MaskSet, Rule
+from masklint.storage.local import Storage
+from masklint.storage.paths import is_url
 
 
 @dataclass
@@ -102,7 +102,7 @@ def start_run(
     with ExitStack() as stack:
         storage = Storage()
         if any(is_url(target) or ".zip" in target.lower() for target in targets):
-            from masklint.dataset.remote import storage_for
+            from masklint.storage.remote import storage_for
 
             storage = storage_for(targets)
         if settings.scheduler and executor is None:

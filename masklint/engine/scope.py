@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from masklint.config.paths import ancestors, parent
-from masklint.dataset.layout import SetLayout
-from masklint.findings import Finding
+from masklint.model.finding import Finding
+from masklint.model.layout import SetLayout
 from masklint.rules import MaskSet
+from masklint.storage.paths import ancestors, parent
 
 
 class Scope:

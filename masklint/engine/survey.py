@@ -8,22 +8,22 @@ from functools import cached_property
 
 from masklint.config.choices import StoredChoice, find_choice
 from masklint.config.classes import ClassTable, parse_classes, read_table
-from masklint.config.paths import Display, common_folder, is_within, name_of
 from masklint.config.profiles import load_profile
 from masklint.config.settings import SetSettings, Settings
-from masklint.dataset.declaration import settle_scheme
-from masklint.dataset.foreign import explain_no_masks, foreign_notes
-from masklint.dataset.layout import Layout, SetLayout
-from masklint.dataset.locating import Locator
-from masklint.dataset.mask_evidence import guessed_masks
-from masklint.dataset.storage import is_picture, split_extension
-from masklint.dataset.tables import table_above
+from masklint.discovery.class_tables import table_above
+from masklint.discovery.known_masks import guessed_masks
+from masklint.discovery.unsupported_labels import explain_no_masks, foreign_notes
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
 from masklint.errors import MasklintError, NoMasksError, unknown_name
-from masklint.imaging.mask import Record
-from masklint.imaging.scheme import Scheme
+from masklint.measure.mask import Record
+from masklint.model.layout import Layout, SetLayout
+from masklint.model.scheme import Scheme
 from masklint.rules import ImageFile, MaskSet, Rule, Sample
+from masklint.schemes.declared import settle_scheme
+from masklint.sources.dataset_root import Locator
+from masklint.storage.local import is_raster_name, split_extension
+from masklint.storage.paths import Display, common_folder, is_within, name_of
 
 _MAX_MASKS_TO_ALIGN = 4
 
@@ -57,7 +57,7 @@ class Survey:
         if sum(other.folder == found.folder for other in self.layout_of(found).sets) == 1:
             return ""
         name = name_of(found.name)
-        return split_extension(name)[0] if is_picture(name) else name
+        return split_extension(name)[0] if is_raster_name(name) else name
 
     def choice_of(self, found: SetLayout, measurer: Measurer) -> StoredChoice:
         if not measurer.storage.is_local:
@@ -178,7 +178,7 @@ def _class_table(
 
 
 def _hash_likely_copies(files: dict[str, ImageFile], measurer: Measurer) -> None:
-    keys = [(file.size, file.glimpse) for file in files.values()]
+    keys = [(file.size, file.partial_checksum) for file in files.values()]
     alike = Counter(keys)
     if len(alike) < len(keys):
         suspects = [path for path, key in zip(files, keys, strict=True) if alike[key] > 1]

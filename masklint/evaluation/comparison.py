@@ -20,8 +20,8 @@ from masklint.evaluation.results import (
     ImageScores,
     SetEvaluation,
 )
-from masklint.imaging.raster import Array
-from masklint.imaging.scheme import Scheme
+from masklint.formats.raster import Array
+from masklint.model.scheme import Scheme
 
 
 def compare(

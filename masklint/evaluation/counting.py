@@ -15,16 +15,16 @@ from masklint.evaluation.readings import READINGS, as_loaded
 from masklint.evaluation.results import Skipped
 from masklint.fixing.files import digest
 from masklint.fixing.store import read_original
-from masklint.imaging.channels import as_colours
-from masklint.imaging.mask import Mask, Record
-from masklint.imaging.neighbours import resize_nearest
-from masklint.imaging.raster import Array, Value
-from masklint.imaging.reading import read_raster
-from masklint.imaging.runs import joint_runs
-from masklint.imaging.scheme import stray_pixels
+from masklint.formats.raster import Array, Value
+from masklint.formats.reading import read_raster
+from masklint.measure.channels import as_colours
+from masklint.measure.mask import Mask, Record
+from masklint.measure.neighbours import resize_nearest
+from masklint.measure.runs import joint_runs
+from masklint.model.scheme import stray_pixels
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.cleaning import as_spelt_in
 from masklint.repair.obstacles import obstacle
-from masklint.repair.recipe import Recipe
 from masklint.repair.repairing import repair
 from masklint.wording import size
 
@@ -63,7 +63,7 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True)
 class Counter:
     jobs: Jobs
-    recipe: Recipe
+    cleaning: CleanOptions
     scale: Scale
     #: For a set of classes: the class, by position, that each predicted value means.
     predicted_classes: dict[Value, int] | None = None
@@ -106,10 +106,10 @@ class Counter:
         _, record, kept = task.masks[0]
         if task.prediction or kept or not record or record.layout not in ("single", "equal"):
             return None
-        tally, scheme = record.tally, self.recipe.scheme
+        tally, scheme = record.tally, self.cleaning.scheme
         if scheme.colour or tally.distinct > len(tally.values) or stray_pixels(record, scheme):
             return None
-        if obstacle(record, self.recipe):
+        if obstacle(record, self.cleaning):
             return None
         values = np.array(tally.values)
         return self._count([values, values], np.array(tally.counts), None)
@@ -121,7 +121,7 @@ class Counter:
             data = file.read()
         mask = Mask(read_raster(io.BytesIO(data), self.jobs.max_pixels))
         record = stored.record or records.setdefault(stored.path, mask.record())
-        after = repair(mask, record, self.recipe).plane
+        after = repair(mask, record, self.cleaning).plane
         kept, original = stored.kept, None
         if kept and kept.fixed_digest == digest(data):
             original = read_original(kept.archive, kept.entry)
@@ -131,7 +131,7 @@ class Counter:
         if self.predicted_classes is None:
             before = as_loaded(mask)
         else:
-            colour = steps[0].colour if steps else self.recipe.scheme.colour
+            colour = steps[0].colour if steps else self.cleaning.scheme.colour
             before = as_spelt_in(mask, colour)
             if steps:  # a new number for a class is no change of label
                 before = _look_up(before, overall_mapping(steps), _NO_CLASS)
@@ -177,7 +177,7 @@ class Counter:
     def _count_classes(
         self, stored: Array, fixed: Array, predicted: Array, pixels: Array, prediction: Mask | None
     ) -> Counted:
-        scheme = self.recipe.scheme
+        scheme = self.cleaning.scheme
         own = {value: position for position, value in enumerate(scheme.values)}
         classes = len(own)
         if prediction and scheme.colour and prediction.layout == "equal":

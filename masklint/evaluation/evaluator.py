@@ -5,10 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from masklint.config.paths import is_within
 from masklint.config.settings import FOREGROUNDS
-from masklint.dataset.layout import SetLayout
-from masklint.dataset.series import Series
 from masklint.engine.run import Run
 from masklint.engine.survey import Survey, scheme_of
 from masklint.errors import MasklintError, UnreadableError
@@ -25,10 +22,13 @@ from masklint.evaluation.predictions import (
 from masklint.evaluation.readings import losing_readings
 from masklint.evaluation.results import Evaluation, SetEvaluation, Skipped
 from masklint.fixing.renumbering import consecutive
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Value
-from masklint.imaging.scheme import Scheme, in_terms_of, is_id_like
-from masklint.repair.recipe import Recipe
+from masklint.formats.raster import Value
+from masklint.measure.mask import Mask
+from masklint.model.file_group import FileGroup
+from masklint.model.layout import SetLayout
+from masklint.model.scheme import Scheme, in_terms_of, is_id_like
+from masklint.repair.clean_options import CleanOptions
+from masklint.storage.paths import is_within
 from masklint.wording import count, some
 
 _SAMPLE = 8
@@ -57,7 +57,7 @@ class Evaluator:
 
     def evaluate(self) -> Evaluation:
         sets, pattern = self._survey.chosen, self._options.predictions
-        predictions: list[Series] = []
+        predictions: list[FileGroup] = []
         if pattern:  # an unnamed folder of predictions looks like one more set of masks
             sets = [found for found in sets if not is_within(found.folder, pattern)] or sets
             predictions = list_predictions(pattern, self._run.storage, sets)
@@ -74,7 +74,7 @@ class Evaluator:
         )
 
     def _evaluate_set(
-        self, layout: SetLayout, predictions: Sequence[Series]
+        self, layout: SetLayout, predictions: Sequence[FileGroup]
     ) -> SetEvaluation | None:
         in_scope = self._survey.scope.masks(layout)
         groups: Groups = [(None, [path]) for path in in_scope]
@@ -89,7 +89,7 @@ class Evaluator:
             )
             self._used.update(matches.pairs, matches.doubtful)
         counter, outcomes = self._count(layout, groups)
-        scheme = counter.recipe.scheme
+        scheme = counter.cleaning.scheme
         if scheme.kind == "soft":
             self._notes.append(
                 f"{layout.name} is soft. Pass --kind binary to threshold and score it."
@@ -148,7 +148,9 @@ class Evaluator:
         if scheme.kind != "binary" or not predicted:
             scheme = self._scheme(layout, everything)
         while True:
-            counter = Counter(measurer.jobs, Recipe(scheme, self._run.settings.threshold), scale)
+            counter = Counter(
+                measurer.jobs, CleanOptions(scheme, self._run.settings.threshold), scale
+            )
             if scheme.kind == "soft":
                 return counter, []
             if scheme.kind == "instances":  # ids are arbitrary, so only object or background counts
@@ -221,7 +223,7 @@ class Evaluator:
             )
 
 
-def _within(members: Sequence[Series], paths: set[str]) -> list[Series]:
+def _within(members: Sequence[FileGroup], paths: set[str]) -> list[FileGroup]:
     """Each series, with only those of its files."""
     found = []
     for series in members:

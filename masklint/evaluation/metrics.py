@@ -6,7 +6,7 @@ So an empty mask scores 1 against an empty prediction, and 0 against any other.
 
 import numpy as np
 
-from masklint.imaging.raster import Array
+from masklint.formats.raster import Array
 
 SCORE_NAMES = ("accuracy", "sensitivity", "specificity", "precision", "f1", "iou", "dice", "auc")
 Scores = dict[str, float | None]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from masklint.config.paths import absolute, is_within, join
 from masklint.fixing.journal import Entry, Renumbering
 from masklint.fixing.store import Store
+from masklint.storage.paths import absolute, is_within, join
 
 
 class Original(NamedTuple):

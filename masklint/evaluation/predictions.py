@@ -7,21 +7,22 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec import Struct
 
-from masklint.config.paths import compile_globs, fixed_part, is_within, name_of, parent
-from masklint.dataset.layout import SetLayout
-from masklint.dataset.pairing import Candidates, split_name
-from masklint.dataset.series import Series, divide
-from masklint.dataset.storage import Storage
-from masklint.dataset.words import role_of, split_of, words
+from masklint.discovery.file_groups import divide
+from masklint.discovery.pairing import Candidates, split_name
+from masklint.discovery.vocabulary import role_of, split_of, words
 from masklint.errors import MasklintError
-from masklint.imaging.channels import as_colours, components
-from masklint.imaging.distances import TOLERANCE, full_scale
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array
-from masklint.imaging.scheme import gap
+from masklint.formats.raster import Array
+from masklint.measure.channels import as_colours, components
+from masklint.measure.distances import TOLERANCE, full_scale
+from masklint.measure.mask import Mask
+from masklint.model.file_group import FileGroup
+from masklint.model.layout import SetLayout
+from masklint.model.scheme import gap
+from masklint.storage.local import Storage
+from masklint.storage.paths import compile_globs, fixed_part, is_within, name_of, parent
 
 
-def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) -> list[Series]:
+def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) -> list[FileGroup]:
     """The pictures in a folder or matching a glob, without the dataset's own files."""
     folder = fixed_part(pattern)
     folder = folder if storage.is_folder(folder) else parent(folder)
@@ -48,11 +49,11 @@ class Matches:
     doubtful: dict[str, str] = field(default_factory=dict)
 
 
-def match_predictions(layout: SetLayout, predictions: Sequence[Series]) -> Matches:
+def match_predictions(layout: SetLayout, predictions: Sequence[FileGroup]) -> Matches:
     """By name, as masks are matched with images. Never by position."""
     claims: dict[str, list[str]] = defaultdict(list)
     matches = Matches()
-    by_name: dict[str, list[Series]] = defaultdict(list)
+    by_name: dict[str, list[FileGroup]] = defaultdict(list)
     for series in predictions:
         by_name[name_of(series.folder)].append(series)
     splits = {series: _split_in(series.folder, layout.root) for series in predictions}
@@ -84,13 +85,13 @@ def _split_in(folder: str, root: str) -> str | None:
     return next(filter(None, (split_of(words(name)) for name in reversed(names))), None)
 
 
-def _find(candidates: Candidates, masks: Series, layout: SetLayout) -> list[tuple[str, ...]]:
+def _find(candidates: Candidates, masks: FileGroup, layout: SetLayout) -> list[tuple[str, ...]]:
     if pairing := candidates.pair(masks):
         return pairing.images
     # Many tools name a prediction after the image.
     images = [layout.pairs.get(path) or (path,) for path in masks.paths]
     stems = [name_of(own[0]).partition(".")[0] for own in images]
-    pairing = candidates.pair(Series(masks.folder, masks.extension, (), masks.names, stems))
+    pairing = candidates.pair(FileGroup(masks.folder, masks.extension, (), masks.names, stems))
     return pairing.images if pairing else [()] * len(stems)
 
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from masklint.dataset.words import words
+from masklint.discovery.vocabulary import words
 from masklint.errors import MasklintError, unknown_name
 from masklint.evaluation.metrics import from_counts
-from masklint.imaging.raster import Array
+from masklint.formats.raster import Array
 
 _TOLERANCE = 1e-3
 _SIDE = 96  # so that a smoothing term of 1 stays within the tolerance

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from masklint.evaluation.metrics import dice
-from masklint.imaging.channels import grey
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array
-from masklint.imaging.runs import joint_runs
+from masklint.formats.raster import Array
+from masklint.measure.channels import grey
+from masklint.measure.mask import Mask
+from masklint.measure.runs import joint_runs
 
 
 class Reading(NamedTuple):

@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterator
 
 from masklint.config.classes import read_table
-from masklint.config.paths import ancestors, is_within, join, name_of, parent
-from masklint.dataset.inference import infer_scheme
-from masklint.dataset.storage import is_picture
-from masklint.dataset.words import is_random, role_of, words
+from masklint.discovery.vocabulary import is_random, role_of, words
 from masklint.engine.run import Audit, Run
-from masklint.imaging.distances import TOLERANCE
-from masklint.imaging.mask import Record
-from masklint.imaging.raster import Value
-from masklint.imaging.scheme import ENCODINGS, Scheme, as_whole, gap
+from masklint.formats.raster import Value
+from masklint.measure.distances import TOLERANCE
+from masklint.measure.mask import Record
+from masklint.model.scheme import ENCODINGS, Scheme, as_whole, gap
 from masklint.rules import MaskSet
 from masklint.sampling import spread
+from masklint.schemes.inferred import infer_scheme
+from masklint.storage.local import is_raster_name
+from masklint.storage.paths import ancestors, is_within, join, name_of, parent
 
 #: Class folders are the masks' own, or one or two above: `cut/gt`, `cut/masks/train`.
 _MAX_LEVELS = 3
@@ -76,7 +76,7 @@ def _may_name_a_class(name: str) -> bool:
 
 def _some_masks(folder: str, run: Run) -> list[Record]:
     try:
-        names = sorted(filter(is_picture, run.storage.children(folder)[1]))
+        names = sorted(filter(is_raster_name, run.storage.children(folder)[1]))
     except OSError:
         return []
     paths = [join(folder, name) for name in spread(names, _FILES_PER_SISTER)]

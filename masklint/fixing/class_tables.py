@@ -8,7 +8,7 @@ from typing import Any
 from masklint.config.classes import ClassTable, read_table
 from masklint.errors import MasklintError, RefusedError
 from masklint.fixing.renumbering import Mapping
-from masklint.imaging.scheme import Scheme
+from masklint.model.scheme import Scheme
 
 _BYTE_ORDER_MARK = "\ufeff"
 

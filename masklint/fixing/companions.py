@@ -7,17 +7,17 @@ import os
 from collections.abc import Sequence
 
 from masklint.config.choices import ConfigFile, find_choice
-from masklint.config.paths import Display, absolute, ancestors, is_within, name_of, parent
 from masklint.fixing.files import digest, read_if_present, sync_folder
 from masklint.fixing.journal import Entry
 from masklint.fixing.mentions import Renames
 from masklint.fixing.results import Refused, UndoResult
-from masklint.fixing.store import KeptRun, read_original
+from masklint.fixing.store import KeptFix, read_original
 from masklint.fixing.transaction import replace_content, restore
+from masklint.storage.paths import Display, absolute, ancestors, is_within, name_of, parent
 
 
 def undo_companions(
-    run: KeptRun, path: str, restored: Sequence[Entry], result: UndoResult, show: Display
+    run: KeptFix, path: str, restored: Sequence[Entry], result: UndoResult, show: Display
 ) -> None:
     """`restored` are the masks below `path` that have just been taken out of the journal."""
     undoer = _Undoer(run, path, restored)
@@ -43,7 +43,7 @@ class _LeftAloneError(Exception):
 
 
 class _Undoer:
-    def __init__(self, run: KeptRun, path: str, restored: Sequence[Entry]) -> None:
+    def __init__(self, run: KeptFix, path: str, restored: Sequence[Entry]) -> None:
         self._run, self._path, self._restored = run, path, restored
         self._masks = [entry for entry in run.journal.entries if entry.role == "mask"]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from masklint.config.paths import ancestors, is_within, join
 from masklint.fixing.journal import Role
 from masklint.fixing.new_tree import NewTree
 from masklint.fixing.plan import SetPlan
 from masklint.fixing.remembering import Setting, holder_of
 from masklint.fixing.store import Store
 from masklint.fixing.transaction import Transaction
+from masklint.storage.paths import ancestors, is_within, join
 
 
 class Write(NamedTuple):
@@ -86,11 +86,11 @@ class InPlace(Nowhere):
 
     def commit(self) -> list[str]:
         for plan in self._plans:
-            folder, recipe = plan.masks.layout.folder, plan.values.recipe
-            if recipe.mapping:
+            folder, cleaning = plan.masks.layout.folder, plan.values.cleaning
+            if cleaning.mapping:
                 later = plan.values.only is not None
                 self._transaction_of(folder).note_renumbering(
-                    folder, recipe.scheme.colour, recipe.mapping, later
+                    folder, cleaning.scheme.colour, cleaning.mapping, later
                 )
         for transaction in self._transactions.values():
             transaction.secure()

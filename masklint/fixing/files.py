@@ -4,8 +4,8 @@ import contextlib
 import hashlib
 import os
 
-from masklint.config.paths import absolute, parent
-from masklint.dataset.storage import Storage
+from masklint.storage.local import Storage
+from masklint.storage.paths import absolute, parent
 
 
 def digest(data: bytes) -> str:

@@ -12,11 +12,9 @@ from typing import get_args
 
 from masklint.config.choices import choice_key
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.paths import common_folder, is_within, join, parent
 from masklint.config.settings import Choice
 from masklint.engine.run import Audit, Run
 from masklint.errors import MasklintError
-from masklint.findings import Finding
 from masklint.fixing.destinations import InPlace, Nowhere, ToNewTree, Write, outermost
 from masklint.fixing.files import read_if_present
 from masklint.fixing.guards import dataset_root
@@ -35,7 +33,9 @@ from masklint.fixing.results import Fixed, FixedSet, FixResult, Refused
 from masklint.fixing.rewriting import CHANGED_MEANWHILE, Refusal, Scorer, rewrite
 from masklint.fixing.store import Store
 from masklint.fixing.undoing import carry_on
+from masklint.model.finding import Finding
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
+from masklint.storage.paths import common_folder, is_within, join, parent
 from masklint.wording import some
 
 
@@ -174,7 +174,7 @@ class Fixer:
         return InPlace(stack, busy, outermost(roots), options.backup_dir, time.time_ns())
 
     def _may_choose(self, plan: SetPlan) -> bool:
-        alpha_held = bool(plan.changes) and plan.values.recipe.scheme.alpha_held
+        alpha_held = bool(plan.changes) and plan.values.cleaning.scheme.alpha_held
         return alpha_held or self._choice(plan) != self._earlier[plan.masks]
 
     def _rewrite_set(self, plan: SetPlan, destination: Nowhere) -> _Written:
@@ -250,7 +250,7 @@ class Fixer:
             result.refused += [Refused(self._show(path), why) for path, why in plan.refused.items()]
             result.notes += plan.values.notes
             table = plan.masks.layout.class_table
-            if plan.values.recipe.mapping and table and not plan.masks.scheme.table:
+            if plan.values.cleaning.mapping and table and not plan.masks.scheme.table:
                 result.notes.append(f"Now bring {self._show(table)} into line with the new ids.")
         profile = next((plan.masks.profile for plan in plans), None)
         result.notes += [f"Left to you: {step}" for step in profile.steps] if profile else []
@@ -285,17 +285,17 @@ def _table_writes(plans: Sequence[SetPlan]) -> Iterator[Write]:
 
 
 def _summarise(plan: SetPlan, written: _Written) -> FixedSet:
-    masks, recipe = plan.masks, plan.values.recipe
+    masks, cleaning = plan.masks, plan.values.cleaning
     summary = FixedSet(
         masks.name, masks.scheme.describe(), len(masks.layout.pairs), len(written.fixed)
     )
     summary.dice_before = {reading: fmean(values) for reading, values in written.scores.items()}
     summary.blocked, summary.jpegs = plan.values.blocked, written.jpegs
     summary.proved_exact = sum(one.cause == "jpeg-replayed" for one in written.fixed.values())
-    summary.foreground = recipe.foreground
-    summary.re_encoded = bool(written.fixed and recipe.foreground and plan.values.moves)
-    scheme = recipe.scheme
-    for value, new in sorted((recipe.mapping or {}).items(), key=lambda item: item[1]):
+    summary.foreground = cleaning.foreground
+    summary.re_encoded = bool(written.fixed and cleaning.foreground and plan.values.moves)
+    scheme = cleaning.scheme
+    for value, new in sorted((cleaning.mapping or {}).items(), key=lambda item: item[1]):
         name = "ignore" if value == scheme.ignore else scheme.names.get(value, "")
         summary.table.append((str(scheme.code(value)), new, name))
     return summary

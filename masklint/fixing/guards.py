@@ -4,12 +4,12 @@ import os
 from collections import Counter
 from functools import cache
 
-from masklint.config.paths import is_within, name_of, parent
 from masklint.config.settings import Settings
-from masklint.dataset.storage import split_extension
 from masklint.engine.run import Audit, Run
 from masklint.fixing.files import real
 from masklint.fixing.plan import Change, FixOptions, SetPlan
+from masklint.storage.local import split_extension
+from masklint.storage.paths import is_within, name_of, parent
 
 
 def dataset_root(plan: SetPlan, settings: Settings) -> str:

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from masklint.config.settings import FOREGROUNDS, Choice
-from masklint.dataset.storage import Storage
 from masklint.errors import MasklintError
 from masklint.fixing.files import write_durably
+from masklint.storage.local import Storage
 
 JOURNAL_VERSION = 2
 Role = Literal["mask", "list", "table", "config"]

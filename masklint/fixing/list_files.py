@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from masklint.config.paths import absolute, ancestors, is_within, join, parent
-from masklint.config.text_files import MAX_TEXT_BYTES
-from masklint.dataset.storage import Listing
-from masklint.dataset.words import LIST_WORDS, words
+from masklint.discovery.vocabulary import LIST_WORDS, words
 from masklint.engine.run import Audit, Run
 from masklint.fixing.files import real
 from masklint.fixing.mentions import Renames
 from masklint.fixing.store import LIST_EXTENSIONS
+from masklint.storage.local import Listing
+from masklint.storage.paths import absolute, ancestors, is_within, join, parent
+from masklint.storage.text_files import MAX_TEXT_BYTES
 
 #: How far above a dataset its project's folder may lie: `project/data/raw/set`.
 _MAX_LEVELS = 4

@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from masklint.config.paths import absolute, name_of
+from masklint.storage.paths import absolute, name_of
 
 _MAX_ENTRY_BYTES = 1024
 _DELIMITER = re.compile(rb"""[\r\n\t,;|"]|\xef\xbb\xbf""")

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from typing import Self
 
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.paths import common_folder, is_within, join, name_of, parent, relative
 from masklint.engine.run import Audit
 from masklint.errors import MasklintError
+from masklint.storage.paths import common_folder, is_within, join, name_of, parent, relative
 
 
 class NewTree:

@@ -14,8 +14,8 @@ from masklint.fixing.class_ids import other_classes
 from masklint.fixing.plan import FixOptions, Values
 from masklint.fixing.store import Store
 from masklint.fixing.stored_map import StoredMap
-from masklint.imaging.scheme import as_whole, is_lone_id, own_foreground
-from masklint.repair.recipe import Recipe
+from masklint.model.scheme import as_whole, is_lone_id, own_foreground
+from masklint.repair.clean_options import CleanOptions
 from masklint.rules import MaskSet
 from masklint.wording import quote
 
@@ -35,7 +35,7 @@ class ValueChooser:
         self._scheme = replace(
             masks.scheme, alpha_held=masks.scheme.alpha_held or earlier.alpha_held
         )
-        self._recipe = Recipe(self._scheme, self._settings.threshold)
+        self._cleaning = CleanOptions(self._scheme, self._settings.threshold)
         self._outside = [p for p in masks.layout.pairs if not audit.survey.scope.holds(p)]
         #: No mask is left out, so the set's values may change. A new tree holds only what is named.
         self._whole = not self._settings.staged and (not self._outside or bool(options.output))
@@ -51,7 +51,7 @@ class ValueChooser:
                 f"--map and --to-ids renumber a whole set. Name all of {self._masks.name}."
             )
         if self._scheme.kind == "soft":
-            return Values(self._recipe)
+            return Values(self._cleaning)
         mapping = self._from_map()
         values = self._binary(mapping) if self._scheme.kind == "binary" else self._classes(mapping)
         if self._given and not mapping:
@@ -62,7 +62,7 @@ class ValueChooser:
     def present(self, refused: Collection[str] = ()) -> Values:
         """Keep the set's values, and clean only the masks that have findings."""
         binary = self._scheme.kind == "binary"
-        return Values(replace(self._recipe, foreground=self._usual(refused) if binary else None))
+        return Values(replace(self._cleaning, foreground=self._usual(refused) if binary else None))
 
     @cached_property
     def _foregrounds(self) -> dict[str, int | None]:
@@ -118,9 +118,11 @@ class ValueChooser:
             )
         records = [self._masks.by_path[path].record for path in old]
         scheme, mapping = stored.for_old_files(records, self._scheme.consent)
-        recipe = Recipe(scheme, mapping=mapping, values_asked=True)
+        cleaning = CleanOptions(scheme, mapping=mapping, values_asked=True)
         refused = dict.fromkeys(unsure, _UNSURE)
-        return Values(recipe, False, mapping, frozenset(old), refused=refused, blocked=bool(unsure))
+        return Values(
+            cleaning, False, mapping, frozenset(old), refused=refused, blocked=bool(unsure)
+        )
 
     @property
     def _is_limited(self) -> bool:
@@ -157,11 +159,11 @@ class ValueChooser:
             elif profile:
                 mapping = renumbering.for_profile(profile, scheme)
         if not mapping or not (scheme.colour or any(old != new for old, new in mapping.items())):
-            return Values(self._recipe, uniform=whole and profile is not None)
+            return Values(self._cleaning, uniform=whole and profile is not None)
         if not mapped:
             renumbering.refuse_unsettled_values(scheme, [s.record for s in self._masks.samples])
-        recipe = replace(self._recipe, mapping=mapping, values_asked=True)
-        return Values(recipe, profile is not None, mapping, chosen=self._remember(mapping))
+        cleaning = replace(self._cleaning, mapping=mapping, values_asked=True)
+        return Values(cleaning, profile is not None, mapping, chosen=self._remember(mapping))
 
     def _binary(self, mapping: renumbering.Mapping | None) -> Values:
         scheme, present = self._scheme, self._usual()
@@ -176,7 +178,7 @@ class ValueChooser:
         moves = scheme.colour or target != present
         if moves and not mapping and (kept := self._kept_as_id(asked)):
             return kept
-        values = Values(replace(self._recipe, foreground=target, values_asked=True), uniform=True)
+        values = Values(replace(self._cleaning, foreground=target, values_asked=True), uniform=True)
         if moves:
             values.moves = {0: 0, scheme.foreground if scheme.colour else present or 0: target}
         if mapping and not (target in _ENCODING_OF and present in _ENCODING_OF):
@@ -202,8 +204,8 @@ class ValueChooser:
             return kept
         values, expected = self.present(), self._scheme.foreground
         if any(self._foregrounds.get(path) == expected for path in self._outside):
-            values.recipe = replace(values.recipe, foreground=round(expected))
-        present = values.recipe.foreground
+            values.cleaning = replace(values.cleaning, foreground=round(expected))
+        present = values.cleaning.foreground
         if present != target and not self._settings.staged and not self._is_limited:
             command = f"masklint fix {quote(self._masks.show(self._masks.layout.folder))}"
             values.notes.append(
@@ -229,7 +231,7 @@ class ValueChooser:
             f"{scheme.label(foreground)} may be a class id: {reason}. "
             "If it only means foreground, pass --kind binary"
         )
-        values = Values(self._recipe, notes=[f"{masks.name} keeps its values. {why}."])
+        values = Values(self._cleaning, notes=[f"{masks.name} keeps its values. {why}."])
         values.blocked = bool(asked)
         if scheme.colour:  # cleaned as a binary mask, it would turn grey
             values.only = frozenset()

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from masklint.config.settings import Encoding
 from masklint.fixing.renumbering import Mapping
-from masklint.imaging.mask import Record
-from masklint.repair.recipe import Recipe
+from masklint.measure.mask import Record
+from masklint.repair.clean_options import CleanOptions
 from masklint.rules import MaskSet
 
 
@@ -27,7 +27,7 @@ class Change(Struct, gc=False):
     new_path: str
     format: str
     record: Record
-    recipe: Recipe
+    cleaning: CleanOptions
     keep_palette: bool
 
 
@@ -35,7 +35,7 @@ class Change(Struct, gc=False):
 class Values:
     """The values that a set's masks are to have."""
 
-    recipe: Recipe
+    cleaning: CleanOptions
     #: Every mask is brought into one form. Otherwise only those with findings are touched.
     uniform: bool = False
     #: The old and the new values, if they change for the whole set.

@@ -5,22 +5,22 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from masklint.config.paths import is_within, name_of
 from masklint.config.settings import Choice
-from masklint.dataset.storage import split_extension
 from masklint.engine.run import Audit, Run
 from masklint.errors import RefusedError
-from masklint.findings import Finding
 from masklint.fixing.class_tables import renumbered_table
 from masklint.fixing.guards import Guards
 from masklint.fixing.new_values import ValueChooser
 from masklint.fixing.plan import Change, FixOptions, SetPlan, Values
 from masklint.fixing.sidecars import Sidecars
-from masklint.imaging.mask import Record
+from masklint.measure.mask import Record
+from masklint.model.finding import Finding
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.edits import Clean, Edit
 from masklint.repair.obstacles import rewrite_obstacle
-from masklint.repair.recipe import Recipe
 from masklint.rules import MaskSet, Sample
+from masklint.storage.local import split_extension
+from masklint.storage.paths import is_within, name_of
 from masklint.wording import count, quote, some
 
 
@@ -87,7 +87,7 @@ class Planner:
 
     def _without_new_values(self, masks: MaskSet, refused: dict[str, str], why: str) -> SetPlan:
         values = self._choosers[masks].present(refused)
-        foreground = values.recipe.foreground
+        foreground = values.cleaning.foreground
         outcome = f"stays 0/{foreground}" if foreground else "was not renumbered"
         values.notes, values.blocked = [f"{masks.name} {outcome}: {why}."], True
         return self._plan(masks, values, refused)
@@ -112,15 +112,17 @@ class Planner:
     def _plan_mask(self, plan: SetPlan, sample: Sample) -> None:
         values, record, header = plan.values, sample.record, sample.record.header
         edits, profile = self._edits.get(sample.path, []), plan.masks.profile
-        recipe = replace(values.recipe, edits=tuple(e for e in edits if not isinstance(e, Clean)))
-        binary = recipe.scheme.kind == "binary"
+        cleaning = replace(
+            values.cleaning, edits=tuple(e for e in edits if not isinstance(e, Clean))
+        )
+        binary = cleaning.scheme.kind == "binary"
         name, new_path = self._destination(plan, sample, any(edit.safe for edit in edits))
         drop_palette = binary or bool(
-            recipe.mapping or (values.uniform and profile and profile.palette)
+            cleaning.mapping or (values.uniform and profile and profile.palette)
         )
 
-        untidy = not _is_tidy(record, recipe) if binary else bool(edits)
-        needed = bool(recipe.edits or recipe.mapping) or (
+        untidy = not _is_tidy(record, cleaning) if binary else bool(edits)
+        needed = bool(cleaning.edits or cleaning.mapping) or (
             untidy and (bool(edits) or values.uniform)
         )
         if values.uniform:
@@ -128,11 +130,11 @@ class Planner:
             needed |= drop_palette and header.palette
         if not needed:
             return
-        if reason := rewrite_obstacle(record, recipe) or self._sidecars.obstacle(sample.path):
+        if reason := rewrite_obstacle(record, cleaning) or self._sidecars.obstacle(sample.path):
             plan.refused[sample.path] = reason
         else:
             plan.changes.append(
-                Change(sample.path, new_path, name, record, recipe, not drop_palette)
+                Change(sample.path, new_path, name, record, cleaning, not drop_palette)
             )
 
     def _destination(self, plan: SetPlan, sample: Sample, at_fault: bool) -> tuple[str, str]:
@@ -141,7 +143,7 @@ class Planner:
         chosen = self._earlier[plan.masks].keep_names
         keep = settings.keep_names if "keep_names" in settings.flags or chosen is None else chosen
         keep = keep or settings.staged or header.kept_name
-        if not _is_plain_picture(sample.record) or not (header.lossy or plan.values.uniform):
+        if not header.fits_png or not (header.lossy or plan.values.uniform):
             return header.format, sample.path
         stem, extension = split_extension(sample.path)
         # A guess on a JPEG needs lossless bytes, but is no reason for a new name.
@@ -164,7 +166,7 @@ class Planner:
             "these were only guessed to be masks, so none was changed. "
             f"If they are masks, run: masklint fix --masks {pattern}"
         )
-        plan.changes, plan.values = [], Values(plan.values.recipe)
+        plan.changes, plan.values = [], Values(plan.values.cleaning)
         plan.refused = {masks.layout.folder: why} if guessed else {}
 
     def _plan_table(self, plan: SetPlan) -> None:
@@ -194,15 +196,8 @@ def _own_files(masks: MaskSet) -> str:
     return f"**/{pattern}"
 
 
-def _is_plain_picture(record: Record) -> bool:
-    """Whether a PNG can hold all that the file does."""
-    header = record.header
-    plain = header.affine is None and header.nodata is None and len(header.shape) == 2
-    return plain and header.format not in ("NPY", "NIFTI", "NRRD")
-
-
-def _is_tidy(record: Record, recipe: Recipe) -> bool:
-    header, foreground = record.header, recipe.foreground or recipe.scheme.foreground
+def _is_tidy(record: Record, cleaning: CleanOptions) -> bool:
+    header, foreground = record.header, cleaning.foreground or cleaning.scheme.foreground
     one_channel = record.layout == "single" and record.alpha == "none"
     eight_bits = header.bits == 8 or header.nodata is not None or foreground > 255
     exact = record.tally.distinct <= 2 and {0, foreground}.issuperset(record.tally.values)

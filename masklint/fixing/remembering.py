@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from masklint.config.choices import ConfigFile, Keys, choice_key
 from masklint.config.classes import is_table_path
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.paths import is_within, join, parent
 from masklint.config.settings import FOREGROUNDS, Choice, Settings
 from masklint.fixing.files import read_if_present, write_durably
 from masklint.fixing.plan import SetPlan
 from masklint.fixing.store import Store
 from masklint.rules import MaskSet
+from masklint.storage.paths import is_within, join, parent
 
 
 class Setting(NamedTuple):
@@ -75,7 +75,7 @@ def new_choice(plan: SetPlan, earlier: Choice, settings: Settings) -> Choice:
         settings.keep_names or earlier.keep_names or settings.source
     ):
         chosen["keep_names"] = settings.keep_names
-    if plan.refused and plan.changes and plan.values.recipe.scheme.alpha_held:
+    if plan.refused and plan.changes and plan.values.cleaning.scheme.alpha_held:
         chosen["alpha_held"] = True
     if plan.values.moves and plan.values.only is None:
         chosen |= _following(plan, settings)
@@ -101,7 +101,7 @@ def _following(plan: SetPlan, settings: Settings) -> Iterator[tuple[str, Any]]:
         yield "ignore_value", moves[declared.ignore_value or 0]
     if declared.encoding and scheme.kind == "binary":
         for encoding, foreground in FOREGROUNDS.items():
-            if foreground == plan.values.recipe.foreground != FOREGROUNDS[declared.encoding]:
+            if foreground == plan.values.cleaning.foreground != FOREGROUNDS[declared.encoding]:
                 yield "encoding", encoding
 
 

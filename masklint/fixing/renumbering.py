@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from masklint.config.classes import parse_value
 from masklint.config.profiles import Profile
 from masklint.errors import MasklintError, RefusedError
-from masklint.imaging.distances import TOLERANCE
-from masklint.imaging.mask import Record
-from masklint.imaging.raster import Value
-from masklint.imaging.scheme import Scheme, as_whole, gap, is_id_like
+from masklint.formats.raster import Value
+from masklint.measure.distances import TOLERANCE
+from masklint.measure.mask import Record
+from masklint.model.scheme import Scheme, as_whole, gap, is_id_like
 
 Mapping = dict[Value, int]
 #: Stretching up to 32 classes over 0 to 255 leaves no level below this.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from masklint.findings import Finding
+from masklint.model.finding import Finding
 from masklint.wording import count
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from masklint.engine.jobs import Jobs, explain_failure
 from masklint.errors import PossibleClassError, RefusedError, UnreadableError
 from masklint.fixing.plan import Change
-from masklint.imaging.channels import unpack
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array, Original
-from masklint.imaging.reading import read_raster
-from masklint.imaging.scheme import own_foreground
-from masklint.imaging.writing import encode
+from masklint.formats.raster import Array, Original
+from masklint.formats.reading import read_raster
+from masklint.formats.writing import encode
+from masklint.measure.channels import unpack
+from masklint.measure.mask import Mask
+from masklint.model.scheme import own_foreground
 from masklint.repair.repairing import repair
 from masklint.repair.verifier import Cause
 
@@ -56,21 +56,21 @@ def rewrite(jobs: Jobs, scorer: Scorer, task: tuple[Change, str | None]) -> Rewr
 
 
 def _rewrite(change: Change, mask: Mask, original: bytes, scorer: Scorer) -> Rewritten:
-    record, recipe, scheme = change.record, change.recipe, change.recipe.scheme
-    plane, cause, changed = repair(mask, record, recipe)
-    area_lost, scores, moves = 0.0, None, recipe.mapping or {}
+    record, cleaning, scheme = change.record, change.cleaning, change.cleaning.scheme
+    plane, cause, changed = repair(mask, record, cleaning)
+    area_lost, scores, moves = 0.0, None, cleaning.mapping or {}
     if scheme.kind == "binary":
-        if recipe.foreground is not None:
-            moves = {0: 0, own_foreground(record, scheme): recipe.foreground}
+        if cleaning.foreground is not None:
+            moves = {0: 0, own_foreground(record, scheme): cleaning.foreground}
         if plane.shape == mask.plane.shape:
             before, after = np.count_nonzero(mask.plane), np.count_nonzero(plane)
-            area_lost = max(0, 1 - after / before) if before and not recipe.edits else 0
+            area_lost = max(0, 1 - after / before) if before and not cleaning.edits else 0
             scores = scorer(mask, plane)
 
     nodata = record.header.nodata
     if nodata is not None and not 0 <= nodata <= 255:  # the tag has to fit the type
         plane = plane.astype(np.result_type(plane.dtype, mask.plane.dtype))
-    if scheme.colour and scheme.kind != "binary" and not recipe.mapping:
+    if scheme.colour and scheme.kind != "binary" and not cleaning.mapping:
         plane = unpack(plane)
     if change.format == "PNG" and plane.dtype not in (np.uint8, np.uint16):
         if plane.min() < 0 or plane.max() > 65535:

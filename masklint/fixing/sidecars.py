@@ -3,8 +3,8 @@
 import os
 from collections import defaultdict
 
-from masklint.config.paths import join, name_of, parent
-from masklint.dataset.storage import Storage, split_extension
+from masklint.storage.local import Storage, split_extension
+from masklint.storage.paths import join, name_of, parent
 
 #: These say where the raster lies, so they hold for any values.
 _PLACING = (

@@ -10,9 +10,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.paths import absolute, ancestors, is_within, join, name_of, parent, relative
 from masklint.config.settings import Choice
-from masklint.dataset.storage import PICTURE_EXTENSIONS, Storage
 from masklint.errors import MasklintError
 from masklint.fixing.files import digest, real, sync_folder, write_durably
 from masklint.fixing.journal import (
@@ -24,13 +22,16 @@ from masklint.fixing.journal import (
     load_document,
     save_document,
 )
+from masklint.formats.registry import RASTER_EXTENSIONS
+from masklint.storage.local import Storage
+from masklint.storage.paths import absolute, ancestors, is_within, join, name_of, parent, relative
 
 STORE_NAME = ".masklint"
 LIST_EXTENSIONS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".lst", ".list", ".odgt")
-_WRITTEN = PICTURE_EXTENSIONS + LIST_EXTENSIONS
+_WRITTEN = RASTER_EXTENSIONS + LIST_EXTENSIONS
 
 
-class KeptRun:
+class KeptFix:
     """The folder of one run. It counts only once its journal exists."""
 
     def __init__(self, store: "Store", folder: str) -> None:
@@ -45,7 +46,7 @@ class KeptRun:
     def is_unfinished(self) -> bool:
         return os.path.isdir(self.staging) or os.path.exists(self.undoing_marker)
 
-    def load(self) -> "KeptRun":
+    def load(self) -> "KeptFix":
         self.journal = load_document(self.journal_path, Journal)
         self.root = absolute(self.journal.root, parent(self.store.folder))
         if self.journal.version == 1:
@@ -166,19 +167,19 @@ class Store:
                     f"{path} is a link, which masklint never writes through. Remove it."
                 )
 
-    def _all_runs(self) -> list[KeptRun]:
+    def _all_runs(self) -> list[KeptFix]:
         names = os.listdir(self.runs_folder) if os.path.isdir(self.runs_folder) else []
         numbers = sorted((name for name in names if name.isascii() and name.isdigit()), key=int)
-        return [KeptRun(self, join(self.runs_folder, name)) for name in numbers]
+        return [KeptFix(self, join(self.runs_folder, name)) for name in numbers]
 
-    def runs(self, unfinished: bool = False) -> list[KeptRun]:
+    def runs(self, unfinished: bool = False) -> list[KeptFix]:
         """Oldest first."""
         runs = [run for run in self._all_runs() if not unfinished or run.is_unfinished]
         return [run.load() for run in runs if os.path.exists(run.journal_path)]
 
-    def new_run(self) -> KeptRun:
+    def new_run(self) -> KeptFix:
         last = max((int(run.folder.rpartition("/")[2]) for run in self._all_runs()), default=0)
-        run = KeptRun(self, join(self.runs_folder, f"{last + 1:04}"))
+        run = KeptFix(self, join(self.runs_folder, f"{last + 1:04}"))
         os.makedirs(run.staging)
         return run
 

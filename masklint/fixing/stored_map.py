@@ -5,10 +5,10 @@ from typing import Literal
 
 from masklint.fixing.files import digest_of
 from masklint.fixing.renumbering import Mapping, parse_map
-from masklint.fixing.store import KeptRun
-from masklint.imaging.distances import TOLERANCE
-from masklint.imaging.mask import Record
-from masklint.imaging.scheme import Consent, Scheme, as_whole
+from masklint.fixing.store import KeptFix
+from masklint.measure.distances import TOLERANCE
+from masklint.measure.mask import Record
+from masklint.model.scheme import Consent, Scheme, as_whole
 from masklint.rules import Sample
 
 #: unsure: its values are both old and new ones, as after a swap, and no journal knows the file.
@@ -46,7 +46,7 @@ class StoredMap:
         return Scheme(kind=kind, values=values, colour=self.colour, consent=consent), mapping
 
     def numberings(
-        self, samples: Sequence[Sample], runs: Sequence[KeptRun], folder: str
+        self, samples: Sequence[Sample], runs: Sequence[KeptFix], folder: str
     ) -> dict[str, Numbering]:
         """`runs` are the kept runs that may have written the masks below `folder`."""
         found = {sample.path: self._by_values(sample.record) for sample in samples}
@@ -69,7 +69,7 @@ class StoredMap:
         return "unsure" if values & self._moved else "same"
 
 
-def _journalled(runs: Sequence[KeptRun], folder: str) -> dict[str, Numbering]:
+def _journalled(runs: Sequence[KeptFix], folder: str) -> dict[str, Numbering]:
     """By digest: the files that the first renumbering read, and those written since the last."""
     runs = sorted(runs, key=lambda run: run.journal.time)
     steps = [index for index, run in enumerate(runs) if run.renumbered(folder)]

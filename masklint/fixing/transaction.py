@@ -15,7 +15,6 @@ import zipfile
 from collections.abc import Sequence
 from typing import Self
 
-from masklint.config.paths import absolute, join, parent, relative
 from masklint.fixing.files import digest, digest_of
 from masklint.fixing.journal import (
     JOURNAL_VERSION,
@@ -25,8 +24,9 @@ from masklint.fixing.journal import (
     Renumbering,
     Role,
 )
-from masklint.fixing.store import KeptRun, Store, read_original
-from masklint.imaging.raster import Value
+from masklint.fixing.store import KeptFix, Store, read_original
+from masklint.formats.raster import Value
+from masklint.storage.paths import absolute, join, parent, relative
 
 _TRANSIT_NAME = ".masklint-transit"
 
@@ -140,7 +140,7 @@ def drop_transit(folder: str) -> None:
         os.remove(join(folder, _TRANSIT_NAME))
 
 
-def finish(run: KeptRun, trusted: bool = False) -> list[str]:
+def finish(run: KeptFix, trusted: bool = False) -> list[str]:
     """Steps 3 and 4, from wherever they stopped. `trusted` means that this process began them."""
     skipped = []
     for index, entry in enumerate(run.journal.entries):
@@ -166,7 +166,7 @@ def finish(run: KeptRun, trusted: bool = False) -> list[str]:
     return skipped
 
 
-def restore(run: KeptRun, entry: Entry, old: str, new: str) -> bool:
+def restore(run: KeptFix, entry: Entry, old: str, new: str) -> bool:
     """Put an original back at `old`. False if the kept bytes are damaged."""
     staged = _restoring(run)
     if entry.link and digest_of(absolute(entry.link, parent(old))) == entry.before:
@@ -181,13 +181,13 @@ def restore(run: KeptRun, entry: Entry, old: str, new: str) -> bool:
     return True
 
 
-def replace_content(run: KeptRun, path: str, data: bytes) -> None:
+def replace_content(run: KeptFix, path: str, data: bytes) -> None:
     staged, status = _restoring(run), os.stat(path)
     stage(staged, data, status.st_mode, status, durable=True)
     move_into_place(staged, path)
 
 
-def _restoring(run: KeptRun) -> str:
+def _restoring(run: KeptFix) -> str:
     staged = join(run.folder, "restoring")
     if os.path.lexists(staged):
         os.remove(staged)

@@ -4,15 +4,15 @@ import os
 import shutil
 from contextlib import ExitStack
 
-from masklint.config.paths import Display, absolute, is_within, parent, relative
-from masklint.dataset.storage import is_litter
 from masklint.errors import MasklintError
 from masklint.fixing.companions import undo_companions
 from masklint.fixing.files import digest_of, read_if_present, sync_folder, write_durably
 from masklint.fixing.journal import Entry
 from masklint.fixing.results import Refused, UndoResult
-from masklint.fixing.store import STORE_NAME, KeptRun, Store
+from masklint.fixing.store import STORE_NAME, KeptFix, Store
 from masklint.fixing.transaction import drop_transit, finish, restore
+from masklint.storage.local import is_litter
+from masklint.storage.paths import Display, absolute, is_within, parent, relative
 
 
 def undo_last(path: str, backup_dir: str | None) -> UndoResult:
@@ -45,14 +45,14 @@ def undo_last(path: str, backup_dir: str | None) -> UndoResult:
     return result
 
 
-def _explain_nothing(path: str, near: list[KeptRun], show: Display) -> str:
+def _explain_nothing(path: str, near: list[KeptFix], show: Display) -> str:
     start = f"Nothing to undo in {show(path)}."
     if others := [run for run in near if _has_work(run, run.root)]:
         return f"{start} `fix` changed other files in {show(others[-1].root)}."
     return f"{start} If `fix` ran with --backup-dir, pass it here too."
 
 
-def carry_on(run: KeptRun) -> None:
+def carry_on(run: KeptFix) -> None:
     """Finish whichever of a fix and its undoing was interrupted."""
     scope = read_if_present(run.undoing_marker)
     if scope is None:
@@ -61,13 +61,13 @@ def carry_on(run: KeptRun) -> None:
         _undo(run, absolute(os.fsdecode(scope), run.root), UndoResult(), Display())
 
 
-def _masks_within(run: KeptRun, path: str) -> list[tuple[Entry, str, str]]:
+def _masks_within(run: KeptFix, path: str) -> list[tuple[Entry, str, str]]:
     masks = (entry for entry in run.journal.entries if entry.role == "mask")
     paths = ((entry, run.resolve(entry.path), run.resolve(entry.new_path)) for entry in masks)
     return [(e, old, new) for e, old, new in paths if is_within(old, path) or is_within(new, path)]
 
 
-def _has_work(run: KeptRun, path: str) -> bool:
+def _has_work(run: KeptFix, path: str) -> bool:
     """A file that an undo has had to leave is tried again only if it can now be restored."""
     folders = (absolute(setting.folder, run.root) for setting in run.journal.settings)
     return any(is_within(folder, path) for folder in folders) or any(
@@ -92,7 +92,7 @@ def _change_since(entry: Entry, old: str, new: str) -> str | None:
     return None
 
 
-def _undo(run: KeptRun, path: str, result: UndoResult, show: Display) -> None:
+def _undo(run: KeptFix, path: str, result: UndoResult, show: Display) -> None:
     masks = _masks_within(run, path)
     if os.path.isdir(run.staging) and len(masks) < len(_masks_within(run, run.root)):
         finish(run)  # the rest of an interrupted fix stands

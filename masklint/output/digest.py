@@ -4,11 +4,9 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from masklint.engine.run import Audit
-from masklint.findings import Finding, Severity
+from masklint.model.finding import Finding, Severity
 from masklint.rules import MaskSet, Rule
 from masklint.wording import count
-
-_RENAMED = ("BMP", "GIF", "TIFF", "WEBP", "PNM")
 
 
 class Cause(NamedTuple):
@@ -90,7 +88,8 @@ def fix_risks(audit: Audit) -> tuple[bool, bool]:
             zero_one |= binary and masks.scheme.foreground != 1 and not chosen
             kept = audit.settings.keep_names or masks.stored.choice.keep_names
             renames |= not kept and any(
-                s.record.header.lossy or (binary and s.record.header.format in _RENAMED)
+                s.record.header.lossy
+                or (binary and s.record.header.fits_png and not s.path.endswith(".png"))
                 for s in masks.samples
             )
     return zero_one, renames

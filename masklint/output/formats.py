@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 import masklint
 from masklint.api.checking import summarise
-from masklint.config.paths import is_url
 from masklint.engine.run import Audit
-from masklint.findings import Finding
+from masklint.model.finding import Finding
+from masklint.storage.paths import is_url
 from masklint.wording import printable
 
 JSON_VERSION = 1

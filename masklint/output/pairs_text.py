@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from masklint.config.paths import join
-from masklint.dataset.layout import Layout
-from masklint.dataset.naming import describe_files
-from masklint.dataset.series import Series
+from masklint.discovery.set_names import describe_files
 from masklint.engine.survey import Survey
+from masklint.model.file_group import FileGroup
+from masklint.model.layout import Layout
 from masklint.output.formats import to_csv, to_json
 from masklint.output.terminal import bold, first_rows, table
+from masklint.storage.paths import join
 from masklint.wording import count, printable, some
 
 _ROLES = {"mask": "masks", "image": "images", "prediction": "predictions"}
@@ -17,7 +17,7 @@ _ROLES = {"mask": "masks", "image": "images", "prediction": "predictions"}
 
 def _groups(layout: Layout) -> list[tuple[str, str, int, str]]:
     """(role, files, how many, why). Folders that were judged alike share a row."""
-    groups: dict[tuple[object, ...], list[Series]] = defaultdict(list)
+    groups: dict[tuple[object, ...], list[FileGroup]] = defaultdict(list)
     owners = {series: found.name for found in layout.sets for series in found.series}
     roles: dict[str, set[str | None]] = defaultdict(set)
     for series in layout.series:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from masklint.imaging.channels import as_colours, components, pack
-from masklint.imaging.mask import Mask, Record
-from masklint.imaging.raster import Array, Value
-from masklint.imaging.runs import strips
-from masklint.imaging.scheme import Scheme, is_smeared, stray_pixels
+from masklint.formats.raster import Array, Value
+from masklint.measure.channels import as_colours, components, pack
+from masklint.measure.mask import Mask, Record
+from masklint.measure.runs import strips
+from masklint.model.scheme import Scheme, is_smeared, stray_pixels
 from masklint.repair.jpeg_replay import corrected_by_replay
 from masklint.repair.snapping import snap
 

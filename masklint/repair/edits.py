@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from masklint.errors import RefusedError
-from masklint.imaging.neighbours import resize_nearest
-from masklint.imaging.raster import Array, Header
+from masklint.formats.raster import Array, Header
+from masklint.measure.neighbours import resize_nearest
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from masklint.imaging.channels import channels_of, components, pack, unpack
-from masklint.imaging.distances import nearest_class
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array, JpegSettings
-from masklint.imaging.runs import distinct_values
+from masklint.formats.raster import Array, JpegSettings
+from masklint.measure.channels import channels_of, components, pack, unpack
+from masklint.measure.distances import nearest_class
+from masklint.measure.mask import Mask
+from masklint.measure.runs import distinct_values
 
 #: The defaults of Pillow and OpenCV come first, then the round numbers that people type.
 _QUALITIES = sorted(range(30, 101), key=lambda quality: (quality not in (75, 95), quality % 5))

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from masklint.errors import PossibleClassError, RefusedError
-from masklint.imaging.raster import Array
+from masklint.formats.raster import Array
 from masklint.repair.residuals import Comparison
 
 NoiseCause = Literal["jpeg", "blur", "soft-brush"]

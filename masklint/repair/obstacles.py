@@ -9,11 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from masklint.imaging.channels import components
-from masklint.imaging.distances import TOLERANCE, off_blends
-from masklint.imaging.mask import Record
-from masklint.imaging.raster import Value
-from masklint.imaging.scheme import (
+from masklint.formats.raster import Value
+from masklint.measure.channels import components
+from masklint.measure.distances import TOLERANCE, off_blends
+from masklint.measure.mask import Record
+from masklint.model.scheme import (
     as_whole,
     gap,
     in_terms_of,
@@ -23,35 +23,35 @@ from masklint.imaging.scheme import (
     stray_values,
     unknown_regions,
 )
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.noise_causes import WAY_FORWARD
-from masklint.repair.recipe import Recipe
 from masklint.repair.verifier import CLOSE_IDS, GRADED, MIN_BLENDED_SPACING, WIDE_RANGE
 
 #: Each returns the reason and the way forward, or None.
-Check = Callable[[Record, Recipe], str | None]
+Check = Callable[[Record, CleanOptions], str | None]
 
 
-def obstacle(record: Record, recipe: Recipe) -> str | None:
+def obstacle(record: Record, cleaning: CleanOptions) -> str | None:
     """Return why the mask cannot be cleaned, and what to do instead."""
-    own = _OF_BINARY_MASKS if recipe.scheme.kind == "binary" else _OF_CLASS_MASKS
+    own = _OF_BINARY_MASKS if cleaning.scheme.kind == "binary" else _OF_CLASS_MASKS
     checks = (_unclear_label, *own)
-    return next(filter(None, (check(record, recipe) for check in checks)), None)
+    return next(filter(None, (check(record, cleaning) for check in checks)), None)
 
 
-def rewrite_obstacle(record: Record, recipe: Recipe) -> str | None:
+def rewrite_obstacle(record: Record, cleaning: CleanOptions) -> str | None:
     """Return `obstacle`, or what else would be lost by replacing the file."""
     header = record.header
     if header.fragile:
         return header.fragile
-    if header.channels > 2 and header.bits == 16 and header.format in ("PNG", "TIFF"):
+    if header.channels > 2 and header.bits == 16 and header.traits.has_deep_colour:
         return "it is 16-bit RGB, which most tools cut to 8 bits. Export it as greyscale"
     if header.orientation != 1:
         return "it has an orientation tag that a rewrite would drop. Turn it upright first"
-    return obstacle(record, recipe)
+    return obstacle(record, cleaning)
 
 
-def _unclear_label(record: Record, recipe: Recipe) -> str | None:
-    scheme = recipe.scheme
+def _unclear_label(record: Record, cleaning: CleanOptions) -> str | None:
+    scheme = cleaning.scheme
     if scheme.kind == "soft":
         return "it is a soft mask. Pass --kind binary to threshold it"
     if record.non_finite:
@@ -69,7 +69,7 @@ def _unclear_label(record: Record, recipe: Recipe) -> str | None:
     return None
 
 
-def _inverted_palette(record: Record, recipe: Recipe) -> str | None:
+def _inverted_palette(record: Record, cleaning: CleanOptions) -> str | None:
     if [gap(colour, 0, True) < 3 * TOLERANCE for colour in record.palette_colours] == [False, True]:
         return (
             "its palette shows the background id in colour and the other id in black, "
@@ -78,8 +78,8 @@ def _inverted_palette(record: Record, recipe: Recipe) -> str | None:
     return None
 
 
-def _ignore_value(record: Record, recipe: Recipe) -> str | None:
-    tally, scheme = record.tally, recipe.scheme
+def _ignore_value(record: Record, cleaning: CleanOptions) -> str | None:
+    tally, scheme = record.tally, cleaning.scheme
     if tally.low < -0.25 * own_foreground(record, scheme):
         return f"it holds {tally.low:g}, which may mean ignore. Pass --ignore-value {tally.low:g}"
     if record.margin_only and scheme.has_ones and not scheme.consent.binary:
@@ -90,24 +90,24 @@ def _ignore_value(record: Record, recipe: Recipe) -> str | None:
     return None
 
 
-def _faint_foreground(record: Record, recipe: Recipe) -> str | None:
-    high, top = record.tally.high, own_foreground(record, recipe.scheme)
+def _faint_foreground(record: Record, cleaning: CleanOptions) -> str | None:
+    high, top = record.tally.high, own_foreground(record, cleaning.scheme)
     if record.layout == "colour":
         return None
     small = top < 2 * TOLERANCE or 0 < high < TOLERANCE
     if record.is_compressed and small and not _fractions(record):
         return "JPEG has mixed up its small values (0/1) beyond repair. Export it again as PNG"
-    if 0 < high * 255 < recipe.threshold * top:
+    if 0 < high * 255 < cleaning.threshold * top:
         return (
-            f"its highest value is {high:g}, so a threshold of {recipe.threshold} would empty it. "
-            "Look at it, or pass --kind binary with a lower --threshold"
+            f"its highest value is {high:g}, so a threshold of {cleaning.threshold} would empty "
+            "it. Look at it, or pass --kind binary with a lower --threshold"
         )
     return None
 
 
-def _other_regions(record: Record, recipe: Recipe) -> str | None:
+def _other_regions(record: Record, cleaning: CleanOptions) -> str | None:
     """Even with --kind binary, a second colour or an unlisted class is more than noise."""
-    scheme, top = recipe.scheme, own_foreground(record, recipe.scheme)
+    scheme, top = cleaning.scheme, own_foreground(record, cleaning.scheme)
     classes = record.tally.classes
     if record.layout == "colour":
         others = [v for v in classes if min(gap(v, 0, True), gap(v, top, True)) > 2 * TOLERANCE]
@@ -120,14 +120,14 @@ def _other_regions(record: Record, recipe: Recipe) -> str | None:
     return None
 
 
-def _colours_among_ids(record: Record, recipe: Recipe) -> str | None:
-    if record.layout == "colour" and not recipe.scheme.colour:
+def _colours_among_ids(record: Record, cleaning: CleanOptions) -> str | None:
+    if record.layout == "colour" and not cleaning.scheme.colour:
         return "it holds colours where its set holds ids. Export it like the others"
     return None
 
 
-def _compressed_ids(record: Record, recipe: Recipe) -> str | None:
-    scheme = recipe.scheme
+def _compressed_ids(record: Record, cleaning: CleanOptions) -> str | None:
+    scheme = cleaning.scheme
     if record.is_compressed and (
         scheme.kind == "instances"
         or (not scheme.colour and is_id_like(scheme.values))
@@ -137,15 +137,15 @@ def _compressed_ids(record: Record, recipe: Recipe) -> str | None:
     return None
 
 
-def _blended_ids(record: Record, recipe: Recipe) -> str | None:
-    scheme = recipe.scheme
+def _blended_ids(record: Record, cleaning: CleanOptions) -> str | None:
+    scheme = cleaning.scheme
     noisy = record.tally.noise and not scheme.colour and not scheme.consent.classes
     close = noisy and not _fractions(record) and _spacing(scheme.legal) < MIN_BLENDED_SPACING
     return CLOSE_IDS if close and stray_pixels(record, scheme) else None
 
 
-def _unknown_class(record: Record, recipe: Recipe) -> str | None:
-    scheme = recipe.scheme
+def _unknown_class(record: Record, cleaning: CleanOptions) -> str | None:
+    scheme = cleaning.scheme
     if scheme.kind == "instances":
         return None
     if not scheme.values:
@@ -169,9 +169,9 @@ _OF_CLASS_MASKS: tuple[Check, ...] = (
 )
 
 
-def likely_refusal(record: Record, recipe: Recipe) -> str | None:
+def likely_refusal(record: Record, cleaning: CleanOptions) -> str | None:
     """Return what the verifier is likely to say against cleaning the mask. It errs towards no."""
-    scheme, tally = recipe.scheme, record.tally
+    scheme, tally = cleaning.scheme, record.tally
     if scheme.consent.binary or scheme.consent.classes or not stray_pixels(record, scheme):
         return None
     binary, strays = scheme.kind == "binary", stray_values(record, scheme)

@@ -6,14 +6,14 @@ import numpy as np
 
 from masklint.config.settings import DEFAULT_THRESHOLD
 from masklint.errors import MasklintError, RefusedError
-from masklint.imaging.mask import Mask, Record
-from masklint.imaging.raster import Array, Value
-from masklint.imaging.runs import distinct_values, renumber
-from masklint.imaging.scheme import own_foreground
+from masklint.formats.raster import Array, Value
+from masklint.measure.mask import Mask, Record
+from masklint.measure.runs import distinct_values, renumber
+from masklint.model.scheme import own_foreground
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.cleaning import as_spelt_in, snap_to_classes, threshold
 from masklint.repair.edits import Edit
 from masklint.repair.obstacles import obstacle
-from masklint.repair.recipe import Recipe
 from masklint.repair.verifier import Cause, verify_cleaning, verify_renumbering
 
 
@@ -25,55 +25,55 @@ class Repaired(NamedTuple):
     pixels_changed: int
 
 
-def repair(mask: Mask, record: Record, recipe: Recipe) -> Repaired:
+def repair(mask: Mask, record: Record, cleaning: CleanOptions) -> Repaired:
     """Raises RefusedError, with the way forward, if a label could be lost."""
-    if reason := obstacle(record, recipe):
+    if reason := obstacle(record, cleaning):
         raise RefusedError(reason)
-    if recipe.scheme.kind == "binary":
-        return _repair_binary(mask, record, recipe)
-    return _repair_classes(mask, record, recipe)
+    if cleaning.scheme.kind == "binary":
+        return _repair_binary(mask, record, cleaning)
+    return _repair_classes(mask, record, cleaning)
 
 
-def _repair_binary(mask: Mask, record: Record, recipe: Recipe) -> Repaired:
-    top, consent = own_foreground(record, recipe.scheme), recipe.scheme.consent
-    colour, safe_edits = mask.layout == "colour", [edit for edit in recipe.edits if edit.safe]
+def _repair_binary(mask: Mask, record: Record, cleaning: CleanOptions) -> Repaired:
+    top, consent = own_foreground(record, cleaning.scheme), cleaning.scheme.consent
+    colour, safe_edits = mask.layout == "colour", [edit for edit in cleaning.edits if edit.safe]
     # The verifier asks whether the file is two-toned. Where its edge lies is the user's choice.
     labels = _edited(threshold(mask, top, DEFAULT_THRESHOLD), safe_edits, mask)
     two_toned = _scaled(labels, top)
     cause, changed = verify_cleaning(mask, mask.plane, two_toned, colour, consent)
-    if recipe.threshold != DEFAULT_THRESHOLD:
-        labels = _edited(threshold(mask, top, recipe.threshold), safe_edits, mask)
+    if cleaning.threshold != DEFAULT_THRESHOLD:
+        labels = _edited(threshold(mask, top, cleaning.threshold), safe_edits, mask)
         exact = cause != "jpeg-replayed" or np.array_equal(_scaled(labels, top), two_toned)
         cause = cause if exact else "jpeg"
     if record.tally.high > 0 and not labels.any():
         raise RefusedError("thresholding would empty it. Look at it, or lower --threshold")
-    foreground = top if recipe.foreground is None else recipe.foreground
+    foreground = top if cleaning.foreground is None else cleaning.foreground
     if record.tally.high > 0:
-        verify_renumbering([0, top], {0: 0, top: foreground}, colour, recipe.values_asked)
-    labels, guessed = _with_guesses(labels, recipe, mask)
+        verify_renumbering([0, top], {0: 0, top: foreground}, colour, cleaning.values_asked)
+    labels, guessed = _with_guesses(labels, cleaning, mask)
     return Repaired(_scaled(labels, foreground), cause, changed + guessed)
 
 
-def _repair_classes(mask: Mask, record: Record, recipe: Recipe) -> Repaired:
-    scheme, stored = recipe.scheme, as_spelt_in(mask, recipe.scheme.colour)
+def _repair_classes(mask: Mask, record: Record, cleaning: CleanOptions) -> Repaired:
+    scheme, stored = cleaning.scheme, as_spelt_in(mask, cleaning.scheme.colour)
     if scheme.colour and mask.palette is not None:
         colours = dict(zip(record.tally.values, record.palette_colours, strict=True))
         verify_renumbering(record.tally.values, colours, False, asked=False)
-    safe_edits = [edit for edit in recipe.edits if edit.safe]
+    safe_edits = [edit for edit in cleaning.edits if edit.safe]
     labels = _edited(snap_to_classes(mask, stored, record, scheme), safe_edits, mask)
     cause, changed = verify_cleaning(mask, stored, labels, scheme.colour, scheme.consent)
-    labels, guessed = _with_guesses(labels, recipe, mask)
-    if recipe.mapping:
+    labels, guessed = _with_guesses(labels, cleaning, mask)
+    if cleaning.mapping:
         present = distinct_values(labels).tolist()
-        verify_renumbering(present, recipe.mapping, scheme.colour, recipe.values_asked)
-        labels = renumber(labels, recipe.mapping)
+        verify_renumbering(present, cleaning.mapping, scheme.colour, cleaning.values_asked)
+        labels = renumber(labels, cleaning.mapping)
     return Repaired(labels, cause, changed + guessed)
 
 
-def _with_guesses(labels: Array, recipe: Recipe, mask: Mask) -> tuple[Array, int]:
+def _with_guesses(labels: Array, cleaning: CleanOptions, mask: Mask) -> tuple[Array, int]:
     """Return the labels after the unsafe edits, and how many pixels those relabelled."""
     relabelled = 0
-    for edit in (edit for edit in recipe.edits if not edit.safe):
+    for edit in (edit for edit in cleaning.edits if not edit.safe):
         before, labels = labels, _edited(labels, [edit], mask)
         if labels.shape == before.shape:
             relabelled += int(np.count_nonzero(labels != before))

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from masklint.imaging.channels import components
-from masklint.imaging.distances import nearest_class
-from masklint.imaging.neighbours import boundaries, dilate
-from masklint.imaging.raster import Array
+from masklint.formats.raster import Array
+from masklint.measure.channels import components
+from masklint.measure.distances import nearest_class
+from masklint.measure.neighbours import boundaries, dilate
 
 #: A pixel that is further than this from its label has changed strongly, whatever the contrast.
 MAX_FAINT = 24

@@ -6,12 +6,12 @@ So each noisy pixel chooses only among the classes that have a solid region clos
 
 import numpy as np
 
-from masklint.imaging.channels import components
-from masklint.imaging.distances import TOLERANCE, class_spacing, nearest_class
-from masklint.imaging.neighbours import boundaries, dilate
-from masklint.imaging.noise import Noise
-from masklint.imaging.raster import Array
-from masklint.imaging.runs import find_runs
+from masklint.formats.raster import Array
+from masklint.measure.channels import components
+from masklint.measure.distances import TOLERANCE, class_spacing, nearest_class
+from masklint.measure.neighbours import boundaries, dilate
+from masklint.measure.noise import Noise
+from masklint.measure.runs import find_runs
 
 _TILE, _MARGIN = 2048, 16
 

@@ -10,13 +10,13 @@ from typing import Literal
 import numpy as np
 
 from masklint.errors import RefusedError
-from masklint.imaging.channels import components
-from masklint.imaging.distances import TOLERANCE, class_spacing
-from masklint.imaging.mask import Mask
-from masklint.imaging.raster import Array, Value
-from masklint.imaging.runs import distinct_values, joint_runs, renumber
-from masklint.imaging.scheme import Consent, as_whole, is_lone_id
-from masklint.imaging.tally import MAX_VALUES
+from masklint.formats.raster import Array, Value
+from masklint.measure.channels import components
+from masklint.measure.distances import TOLERANCE, class_spacing
+from masklint.measure.mask import Mask
+from masklint.measure.runs import distinct_values, joint_runs, renumber
+from masklint.measure.tally import MAX_VALUES
+from masklint.model.scheme import Consent, as_whole, is_lone_id
 from masklint.repair.jpeg_replay import distance, replay_jpeg, without_jpeg_noise
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause, find_noise_cause
 from masklint.repair.residuals import MAX_FAINT, Comparison

@@ -15,20 +15,20 @@ from markupsafe import Markup, escape
 import masklint
 from masklint.api.checking import summarise_sets
 from masklint.api.options import run_with
-from masklint.config.paths import absolute, name_of, relative
 from masklint.config.settings import Settings
 from masklint.engine.run import Audit, Run
 from masklint.evaluation.evaluator import EvalOptions, Evaluator, NothingToScoreError
 from masklint.evaluation.results import Evaluation
-from masklint.findings import Finding
-from masklint.imaging.scheme import unknown_regions
+from masklint.model.finding import Finding
+from masklint.model.scheme import unknown_regions
 from masklint.output import digest, eval_text
 from masklint.output.terminal import loader_advice
-from masklint.repair.recipe import Recipe
+from masklint.repair.clean_options import CleanOptions
 from masklint.report.exhibits import Panel, Subject, draw_panels
-from masklint.report.profile import profile_set
+from masklint.report.set_statistics import set_statistics
 from masklint.rules import Clean, MaskSet, Resize
 from masklint.sampling import spread
+from masklint.storage.paths import absolute, name_of, relative
 from masklint.wording import count, percent, printable
 
 _MAX_ROWS, _MAX_CAUSES, _MAX_SETS = 5000, 24, 8
@@ -107,7 +107,7 @@ def _visuals(
     drawn = run.workers.map(partial(draw_panels, run.measurer.jobs), subjects, "Drawing examples")
     for exhibit, panels in zip(exhibits, drawn, strict=True):
         exhibit.panels = panels
-    profiles = [profile_set(masks, run, Recipe(masks.scheme, threshold)) for masks in sets]
+    profiles = [set_statistics(masks, run, CleanOptions(masks.scheme, threshold)) for masks in sets]
     return {
         "examples": examples,
         "portraits": list(zip(sets, profiles, galleries, strict=True)),
@@ -123,12 +123,12 @@ def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
     sample = masks.by_path.get(masks.masks_of.get(path, [path])[0])
     shown = edit is not None and not isinstance(edit, Resize)  # it is drawn over the stored mask
     edits = (edit,) if shown and not isinstance(edit, Clean) else ()
-    recipe = Recipe(masks.scheme, threshold, edits=edits)
+    cleaning = CleanOptions(masks.scheme, threshold, edits=edits)
     return Subject(
         sample.path if sample else None,
         sample.record if sample else None,
         image or next(iter(masks.layout.pairs.get(path, ())), None),
-        recipe,
+        cleaning,
         other=finding.related[0] if "other" in details and image else None,
         remedied=shown,
         box=tuple(details["box"]) if "box" in details else None,
@@ -141,10 +141,10 @@ def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
 def _gallery(masks: MaskSet, flagged: set[str], threshold: int) -> list[Exhibit]:
     marked = [sample for sample, area in zip(masks.samples, masks.areas, strict=True) if area]
     sound = [sample for sample in marked if sample.path not in flagged]
-    recipe = Recipe(masks.scheme, threshold)
+    cleaning = CleanOptions(masks.scheme, threshold)
     return [
         Exhibit(
-            masks.show(s.path), "", Subject(s.path, s.record, next(iter(s.images), None), recipe)
+            masks.show(s.path), "", Subject(s.path, s.record, next(iter(s.images), None), cleaning)
         )
         for s in spread(sound if len(sound) >= _GALLERY else marked, _GALLERY)
     ]

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from masklint.engine.jobs import Jobs
 from masklint.errors import RefusedError, UnreadableError
-from masklint.imaging.channels import unpack
-from masklint.imaging.mask import Mask, Record
-from masklint.imaging.neighbours import resize_nearest
-from masklint.imaging.picture import Picture
-from masklint.imaging.raster import Array
-from masklint.imaging.scheme import own_foreground
+from masklint.formats.raster import Array
+from masklint.measure.channels import unpack
+from masklint.measure.mask import Mask, Record
+from masklint.measure.neighbours import resize_nearest
+from masklint.measure.picture import Picture
+from masklint.model.scheme import own_foreground
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.cleaning import as_spelt_in
 from masklint.repair.edits import Invert
-from masklint.repair.recipe import Recipe
 from masklint.repair.repairing import repair
 from masklint.report.painting import MARKED, data_uri, fitted, overlay, paint, shrink_image
 
@@ -26,7 +26,7 @@ class Subject(NamedTuple):
     mask: str | None
     record: Record | None
     image: str | None
-    recipe: Recipe
+    cleaning: CleanOptions
     #: A second image to set beside the first.
     other: str | None = None
     #: The rule has a fix, whose result is shown.
@@ -48,7 +48,7 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
         mask = jobs.read_mask(subject.mask) if subject.mask and subject.record else None
     except (OSError, MemoryError, UnreadableError):
         mask = None
-    record, scheme = subject.record, subject.recipe.scheme
+    record, scheme = subject.record, subject.cleaning.scheme
     if mask is None or record is None:
         return _photos(jobs, subject, None)[0]
     if record.is_photo(scheme.may_be_soft) or record.layout == "bands":
@@ -70,7 +70,7 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
     panels.append(Panel(f"Mask, {columns}x{rows}{note}", data_uri(paint(small, scheme))))
     if image is not None:
         panels.append(Panel("Overlay", data_uri(overlay(image, small, scheme), photo=True)))
-    if Invert() in subject.recipe.edits:
+    if Invert() in subject.cleaning.edits:
         panels.append(
             Panel("Inverted", data_uri(paint(resize_nearest(fixed, small.shape), scheme)))
         )
@@ -81,35 +81,35 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
         )
         where = f"row {window[0].start}, column {window[1].start}"
         panels.append(Panel(f"At fault (orange), from {where}", data_uri(crop), True))
-        if subject.remedied and _repaired(mask, record, subject.recipe) is not None:
+        if subject.remedied and _repaired(mask, record, subject.cleaning) is not None:
             panels.append(Panel("After the fix", data_uri(paint(fixed[window], scheme)), True))
     return panels
 
 
-def visible_labels(mask: Mask, record: Record, recipe: Recipe) -> Array:
+def visible_labels(mask: Mask, record: Record, cleaning: CleanOptions) -> Array:
     """The mask without its noise, or as it is if that cannot be done safely."""
-    repaired = _repaired(mask, record, replace(recipe, edits=()))
-    return as_spelt_in(mask, recipe.scheme.colour) if repaired is None else repaired
+    repaired = _repaired(mask, record, replace(cleaning, edits=()))
+    return as_spelt_in(mask, cleaning.scheme.colour) if repaired is None else repaired
 
 
-def _repaired(mask: Mask, record: Record, recipe: Recipe) -> Array | None:
+def _repaired(mask: Mask, record: Record, cleaning: CleanOptions) -> Array | None:
     try:
-        return repair(mask, record, recipe).plane
+        return repair(mask, record, cleaning).plane
     except RefusedError:
         return None
 
 
 def _compare(mask: Mask, record: Record, subject: Subject) -> tuple[Array, Array, Array]:
     """The labels, what the fix makes of them, and which pixels are at fault."""
-    recipe, scheme = subject.recipe, subject.recipe.scheme
-    fixed = labels = visible_labels(mask, record, recipe)
+    cleaning, scheme = subject.cleaning, subject.cleaning.scheme
+    fixed = labels = visible_labels(mask, record, cleaning)
     faulty = np.zeros(labels.shape, bool)
     if subject.box:
         top, left, bottom, right = subject.box
         faulty[top:bottom, left:right] = labels[top:bottom, left:right] != 0
     elif subject.values:
         faulty = np.isin(mask.plane, subject.values)
-    elif recipe.edits and (edited := _repaired(mask, record, recipe)) is not None:
+    elif cleaning.edits and (edited := _repaired(mask, record, cleaning)) is not None:
         fixed = edited if edited.shape == labels.shape else labels
         faulty = fixed != labels
     elif subject.remedied and scheme.kind == "binary":

@@ -6,11 +6,11 @@ import io
 import numpy as np
 from PIL import Image
 
-from masklint.imaging.channels import unpack
-from masklint.imaging.neighbours import boundaries, resize_nearest
-from masklint.imaging.picture import to_bytes
-from masklint.imaging.raster import Array, Value
-from masklint.imaging.scheme import Scheme
+from masklint.formats.raster import Array, Value
+from masklint.measure.channels import unpack
+from masklint.measure.neighbours import boundaries, resize_nearest
+from masklint.measure.picture import to_bytes
+from masklint.model.scheme import Scheme
 
 SIDE = 320
 BACKGROUND, IGNORED, MARKED = 0x16202C, 0x6B7480, 0xFF9F1C

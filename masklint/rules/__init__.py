@@ -1,11 +1,11 @@
 """The plugin contract. The built-in rules, one per file, are in `builtin`."""
 
-from masklint.imaging.mask import Mask, Record
-from masklint.imaging.picture import Picture
-from masklint.imaging.scheme import Scheme
+from masklint.measure.mask import Mask, Record
+from masklint.measure.picture import Picture
+from masklint.model.sample import ImageFile, MaskSet, Sample
+from masklint.model.scheme import Scheme
 from masklint.repair.edits import Clean, Edit, Invert, RemoveSpecks, Resize
 from masklint.rules.contract import Problem, Rule
-from masklint.rules.subjects import ImageFile, MaskSet, Sample
 
 __all__ = [
     "Clean",

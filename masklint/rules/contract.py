@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from masklint.findings import Finding, Severity
-from masklint.imaging.mask import Mask
-from masklint.imaging.picture import Picture
+from masklint.measure.mask import Mask
+from masklint.measure.picture import Picture
+from masklint.model.finding import Finding, Severity
+from masklint.model.sample import MaskSet, Sample
 from masklint.repair.edits import Clean, Edit
-from masklint.rules.subjects import MaskSet, Sample
 from masklint.wording import count
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from masklint.rules.subjects import MaskSet
+from masklint.model.sample import MaskSet
 
 
 def repeats_within_splits(masks: MaskSet) -> Iterator[tuple[str, str]]:

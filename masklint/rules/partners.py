@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from masklint.config.paths import name_of
 from masklint.rules.contract import Problem
+from masklint.storage.paths import name_of
 
 
 def lonely_files(

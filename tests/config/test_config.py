@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import masklint
 from masklint.config.classes import TABLE_NAMES, parse_classes, read_table
 from masklint.config.loading import CONFIG_NAMES, load_settings
-from masklint.config.paths import compile_globs
-from masklint.dataset.lists import read_pairs
-from masklint.dataset.storage import Storage
+from masklint.discovery.list_files import read_pairs
 from masklint.fixing.renumbering import parse_map
+from masklint.storage.local import Storage
+from masklint.storage.paths import compile_globs
 from masklint.testing import write_files
 from tests.dataset.test_discovery import LAYOUTS, build, pairs_in
 from tests.drawing import faults, load, rgb, shapes, sound

@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from masklint.errors import RefusedError
-from masklint.imaging.mask import Mask
-from masklint.imaging.reading import read_raster
-from masklint.imaging.scheme import Consent, Scheme
-from masklint.repair.recipe import Recipe
+from masklint.formats.reading import read_raster
+from masklint.measure.mask import Mask
+from masklint.model.scheme import Consent, Scheme
+from masklint.repair.clean_options import CleanOptions
 from masklint.repair.repairing import repair
 from masklint.repair.verifier import verify_cleaning, verify_renumbering
 from tests.drawing import changed, resized, saved, shapes, through_jpeg
@@ -70,7 +70,7 @@ def test_an_exact_map_loses_no_value_under_any_scheme(pixels, data):
     scheme = Scheme(kind=kind, values=values, kind_declared=True, values_declared=False)
     mask = opened(saved(pixels))
     try:
-        plane = repair(mask, mask.record(), Recipe(scheme)).plane
+        plane = repair(mask, mask.record(), CleanOptions(scheme)).plane
     except RefusedError:
         plane = pixels
     assert np.array_equal(plane, pixels)

@@ -1,9 +1,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from masklint.config.paths import name_of
-from masklint.dataset.storage import split_extension
 from masklint.rules import MaskSet, Problem, Rule
+from masklint.storage.local import split_extension
+from masklint.storage.paths import name_of
 
 
 class AmbiguousPair(Rule):

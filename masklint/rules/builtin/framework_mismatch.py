@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from masklint.config.profiles import Profile
-from masklint.imaging.scheme import is_id_like
+from masklint.model.scheme import is_id_like
 from masklint.rules import MaskSet, Problem, Rule
 
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from masklint.imaging.raster import Array, Header
+from masklint.formats.raster import Array, Header
 from masklint.rules import MaskSet, Problem, Rule
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
-from masklint.findings import Finding
-from masklint.imaging.scheme import foreground_pixels, stray_pixels
+from masklint.model.finding import Finding
+from masklint.model.scheme import foreground_pixels, stray_pixels
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count, percent
 

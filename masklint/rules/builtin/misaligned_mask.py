@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from masklint.imaging.alignment import Fit, measure_fit
+from masklint.measure.alignment import Fit, measure_fit
 from masklint.rules import Mask, MaskSet, Picture, Problem, Rule
 
 

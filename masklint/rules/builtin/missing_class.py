@@ -1,9 +1,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from masklint.dataset.layout import Split
-from masklint.imaging.raster import Value
-from masklint.imaging.scheme import in_terms_of
+from masklint.formats.raster import Value
+from masklint.model.layout import Split
+from masklint.model.scheme import in_terms_of
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count, some
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from masklint.imaging.scheme import own_foreground
+from masklint.model.scheme import own_foreground
 from masklint.rules import MaskSet, Problem, Rule
 
 

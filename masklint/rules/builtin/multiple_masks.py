@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from masklint.config.paths import name_of
 from masklint.rules import MaskSet, Problem, Rule
+from masklint.storage.paths import name_of
 
 
 class MultipleMasks(Rule):

@@ -1,8 +1,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from masklint.findings import Finding
-from masklint.imaging.scheme import stray_pixels, stray_values
+from masklint.model.finding import Finding
+from masklint.model.scheme import stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count
 

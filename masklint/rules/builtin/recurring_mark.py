@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from masklint.config.paths import name_of
 from masklint.rules import Mask, MaskSet, Problem, Rule
+from masklint.storage.paths import name_of
 from masklint.wording import count
 
 _MIN_MASKS, _MIN_SHARE = 5, 0.15

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from masklint.imaging.raster import Header
+from masklint.formats.raster import Header
 from masklint.rules import MaskSet, Problem, Resize, Rule
 from masklint.wording import size
 
@@ -44,14 +44,14 @@ class SizeMismatch(Rule):
 def _readings(header: Header) -> set[tuple[int, ...]]:
     """An array does not say which of its axes are channels, nor a plain TIFF what its pages are."""
     shape = header.shape
-    if header.format == "NPY":
+    if header.traits.has_unnamed_axes:
         whole = (*shape, header.channels) if header.channels > 1 else shape
         return {shape, whole, shape[:-1], shape[1:]} if len(whole) > 2 else {shape}
     return {shape}
 
 
 def _may_fit(mask: Header, image: Header) -> bool:
-    bands = image.format == "TIFF" and mask.shape in (image.shape[1:], image.shape[:-1])
+    bands = image.traits.has_unnamed_pages and mask.shape in (image.shape[1:], image.shape[:-1])
     return bands or any(len(shape) > 1 for shape in _readings(mask) & _readings(image))
 
 

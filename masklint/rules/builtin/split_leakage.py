@@ -1,9 +1,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from masklint.dataset.layout import Split
-from masklint.dataset.words import split_order
-from masklint.imaging.likeness import find_lookalikes, signature
+from masklint.discovery.vocabulary import split_order
+from masklint.measure.near_duplicates import find_lookalikes, signature
+from masklint.model.layout import Split
 from masklint.rules import MaskSet, Picture, Problem, Rule
 
 

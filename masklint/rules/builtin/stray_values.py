@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from masklint.imaging.scheme import stray_pixels, stray_values
+from masklint.model.scheme import stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from masklint.imaging.scheme import in_terms_of, is_id_like, unknown_regions
+from masklint.model.scheme import in_terms_of, is_id_like, unknown_regions
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count, some
 

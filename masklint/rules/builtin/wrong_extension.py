@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from masklint.imaging.reading import EXTENSIONS
 from masklint.rules import MaskSet, Problem, Rule
 
 
@@ -26,5 +25,5 @@ class WrongExtension(Rule):
         headers = [(sample.path, sample.record.header) for sample in masks.samples]
         headers += [(path, image.header) for path, image in masks.images.items()]
         for path, header in headers:
-            if not path.lower().endswith(EXTENSIONS[header.format]) and not header.kept_name:
+            if not path.lower().endswith(header.traits.extensions) and not header.kept_name:
                 yield Problem(path, f"its content is {header.format}", {"format": header.format})

@@ -1,1 +1,0 @@
-"""Which files are masks, which belong together, and what their pixels mean."""

@@ -1,0 +1,1 @@
+"""Working out which files are masks, and which belong together."""

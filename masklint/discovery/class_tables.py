@@ -1,0 +1,24 @@
+"""Finding the class table that belongs to a set."""
+
+from masklint.config.classes import TABLE_NAMES
+from masklint.model.layout import Layout
+from masklint.storage.local import Storage
+from masklint.storage.paths import ancestors, is_within, join, name_of, parent
+
+#: An export keeps its table this far above one class's `data/fox`.
+_MAX_LEVELS_ABOVE = 3
+
+
+def find_class_tables(layout: Layout) -> None:
+    tables = {path for path in layout.listing.others if name_of(path) in TABLE_NAMES}
+    for found in layout.sets if tables else ():
+        folders = [f for f in ancestors(found.series[0].folder) if is_within(f, layout.root)]
+        paths = (join(folder, name) for folder in folders for name in TABLE_NAMES)
+        found.class_table = next((path for path in paths if path in tables), None)
+
+
+def table_above(root: str, storage: Storage) -> str | None:
+    """Return the nearest class table above what was listed. It may be another dataset's."""
+    folders = ancestors(parent(root))[:_MAX_LEVELS_ABOVE] if storage.is_local else []
+    paths = (join(folder, name) for folder in folders for name in TABLE_NAMES)
+    return next(filter(storage.exists, paths), None)

@@ -1,0 +1,54 @@
+"""Glob-like names for groups of files."""
+
+import re
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+
+from masklint.discovery.roles import path_below
+from masklint.discovery.vocabulary import words
+from masklint.model.file_group import FileGroup
+from masklint.storage.paths import common_folder, name_of
+
+_PARTIAL_WORD = r"^[^\W_]*"
+
+
+def describe_files(root: str, members: Sequence[FileGroup], by_name: bool) -> str:
+    """A glob-like name for some series, such as `*/labels` or `*/*_mask.png`."""
+    paths = {path_below(root, series.folder) for series in members}
+    if len({len(path) for path in paths}) == 1:
+        parts = [_generalise(set(names)) for names in zip(*paths, strict=True)]
+    else:
+        shared = path_below(root, common_folder(series.folder for series in members))
+        endings = {path[-1:] for path in paths}
+        parts = [*shared, "**", *(endings.pop() if len(endings) == 1 else ())]
+    if by_name:
+        parts.append(_name_pattern(members))
+    return "/".join(parts) or name_of(root)
+
+
+def _generalise(names: set[str]) -> str:
+    if len(names) == 1:
+        return next(iter(names))
+    if len(names) <= 3 and sum(map(len, names)) < 40:
+        return "{" + ",".join(sorted(names)) + "}"
+    return "*"
+
+
+def _name_pattern(members: Iterable[FileGroup]) -> str:
+    main = max(members, key=lambda series: len(series.names))
+    if not main.affix:
+        return f"*{main.extension}"
+    stem = min(main.stems, key=len)
+    start = stem.lower().rfind(main.affix[0])
+    if (
+        main.variant
+        and (ending := re.search(r"[\W_][^\W_]+$", stem))
+        and set(words(ending[0])) <= set(main.affix)
+    ):
+        shared = commonprefix([other[::-1] for other in main.stems])[::-1] if main.stems[1:] else ""
+        return f"*{max(ending[0], re.sub(_PARTIAL_WORD, '', shared), key=len)}{main.extension}"
+    if start <= 0:
+        return f"{commonprefix(main.stems)[: len(''.join(main.affix)) + 1]}*{main.extension}"
+    start -= not stem[start - 1].isalnum()
+    exact = all(other.endswith(stem[start:]) for other in main.stems)
+    return f"*{stem[start:]}{'' if exact else '*'}{main.extension}"

@@ -1,0 +1,3 @@
+"""The file formats. Each reads a header and pixels as they are stored, and writes them back."""
+
+DEFAULT_MAX_PIXELS = 65_536 * 65_536

@@ -1,0 +1,51 @@
+"""NIfTI volumes. Axes are reversed to (z, y, x), like those of every other stack."""
+
+import gzip
+import io
+import math
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from masklint.errors import UnreadableError, import_extra
+from masklint.formats.raster import Array, Header, Opened, Original
+
+_GZIP = b"\x1f\x8b"
+
+
+def _load(file: BinaryIO) -> Any:
+    nibabel = import_extra("nibabel", "nibabel", UnreadableError)
+    zipped = file.read(2) == _GZIP
+    file.seek(0)
+    stream = gzip.GzipFile(fileobj=file, mode="rb") if zipped else file
+    second = stream.read(4) in (b"\x1c\2\0\0", b"\0\0\2\x1c")
+    stream.seek(0)
+    kind = nibabel.Nifti2Image if second else nibabel.Nifti1Image
+    return kind.from_file_map(kind.make_file_map({"image": stream}), mmap=False)
+
+
+def open_raster(file: BinaryIO, name: str) -> Opened:
+    image = _load(file)
+    shape = tuple(int(length) for length in image.shape[:3][::-1])
+    channels = math.prod(image.shape[3:])
+    if len(shape) == 3 and shape[0] == 1:
+        shape = shape[1:]
+    affine = tuple(tuple(row) for row in image.affine[:3].tolist())
+    header = Header(name, shape, channels, image.get_data_dtype().itemsize * 8, affine=affine)
+
+    def decode() -> tuple[Array, None]:
+        pixels = np.asanyarray(image.dataobj).T.reshape(channels, *shape)
+        return np.moveaxis(pixels, 0, -1) if channels > 1 else pixels[0], None
+
+    return header, decode
+
+
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    before = _load(io.BytesIO(original.data))
+    shape = before.shape if pixels.size == math.prod(before.shape) else before.shape[:3]
+    # With no affine given, the header's qform, sform and their codes stay as they are.
+    image = type(before)(pixels.reshape(shape[::-1]).T, None, before.header)
+    image.set_data_dtype(pixels.dtype)
+    image.header["cal_min"] = image.header["cal_max"] = 0
+    data = image.to_bytes()
+    return gzip.compress(data, 3, mtime=0) if original.data.startswith(_GZIP) else data

@@ -1,0 +1,52 @@
+"""NumPy's .npy, and arrays in memory."""
+
+import io
+import math
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from masklint.errors import UnreadableError
+from masklint.formats.raster import Array, Header, Opened, Original, Raster
+
+
+def open_raster(file: BinaryIO, name: str) -> Opened:
+    old = npy.read_magic(file) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+    header = _describe(shape, dtype)
+
+    def decode() -> tuple[Array, None]:
+        file.seek(0)
+        return from_array(npy.read_array(file, allow_pickle=False)).pixels, None
+
+    return header, decode
+
+
+def from_array(array: Array) -> Raster:
+    """A (rows, columns[, channels]) or (frames, rows, columns) array as a raster."""
+    header = _describe(array.shape, array.dtype)
+    channels = (header.channels,) if header.channels > 1 else ()
+    return Raster(header, array.reshape(header.shape + channels))
+
+
+def _describe(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Header:
+    if dtype.hasobject:
+        raise UnreadableError(
+            "it holds pickled objects, which masklint never loads. Save a plain numeric array"
+        )
+    if dtype.kind not in "biuf" or len(shape) < 2:
+        raise UnreadableError(f"it holds {dtype} of shape {shape}. Save a 2-D or 3-D numeric array")
+    channels = 1
+    if len(shape) > 2 and shape[-1] <= 4:
+        channels, shape = shape[-1], shape[:-1]
+    frames = math.prod(shape[:-2])
+    bits = 1 if dtype.kind == "b" else dtype.itemsize * 8
+    return Header("NPY", shape[-2:] if frames == 1 else (frames, *shape[-2:]), channels, bits)
+
+
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    before = np.load(io.BytesIO(original.data), allow_pickle=False)
+    buffer = io.BytesIO()
+    np.save(buffer, pixels.reshape(before.shape) if pixels.size == before.size else pixels)
+    return buffer.getvalue()

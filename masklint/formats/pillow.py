@@ -1,0 +1,134 @@
+"""PNG, JPEG, BMP, GIF, WebP and PNM, with Pillow's changes to their values undone."""
+
+import io
+import re
+import struct
+from functools import cache
+from importlib import import_module
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image, ImageFile, ImageSequence
+from PIL.PngImagePlugin import PngInfo
+
+from masklint.formats import png
+from masklint.formats.raster import Array, Header, JpegSettings, Opened, Original
+
+_PLUGINS = {"PNG": "Png", "JPEG": "Jpeg", "BMP": "Bmp", "GIF": "Gif", "WEBP": "WebP", "PNM": "Ppm"}
+_CHANNELS = {"LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 3}
+_BITS = {"1": 1, "I": 16, "I;16": 16, "F": 32}
+_KEPT_NAME = ("Software", "masklint --keep-names")
+_ORIENTATION = 0x0112
+
+
+@cache
+def _plugin(name: str) -> type[ImageFile.ImageFile]:
+    # Image.open refuses large masks, by a limit that can only be lifted for the whole process.
+    prefix = _PLUGINS[name]
+    return getattr(import_module(f"PIL.{prefix}ImagePlugin"), f"{prefix}ImageFile")
+
+
+def open_raster(file: BinaryIO, name: str) -> Opened:
+    start = file.read(256)
+    file.seek(0)
+    image = _plugin(name)(file)
+    channels, bits = _CHANNELS.get(image.mode, 1), _BITS.get(image.mode, 8)
+    if name == "PNG":
+        bits, channels = png.depth_and_channels(start)
+    frames = getattr(image, "n_frames", 1)
+    fragile = ""
+    if frames > 1:
+        fragile = f"it is an animation of {frames} frames. Save each frame as a file"
+    elif image.mode == "CMYK":
+        fragile = "it is CMYK, which has no exact grey. Export it again as greyscale"
+    header = Header(
+        name,
+        (frames, image.height, image.width) if frames > 1 else (image.height, image.width),
+        channels,
+        bits,
+        palette=image.mode == "P",
+        lossy=name == "JPEG" or (name == "WEBP" and _is_lossy_webp(file)),
+        orientation=_orientation(image),
+        kept_name=image.info.get(_KEPT_NAME[0]) == _KEPT_NAME[1],
+        fragile=fragile,
+    )
+
+    def decode(at_least: int = 0) -> tuple[Any, ...]:
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        if frames > 1:
+            return _decode_frames(image), None
+        if name == "PNG" and not header.palette and bits >= 8:
+            file.seek(0)
+            return png.decode(file.read(), header), None
+        pixels = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
+        if header.palette:
+            return pixels, np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
+        if name == "JPEG":
+            return pixels, None, _jpeg_settings(image)
+        return _as_stored(pixels, header, start), None
+
+    return header, decode
+
+
+def _jpeg_settings(image: Any) -> JpegSettings | None:
+    from PIL.JpegImagePlugin import get_sampling
+
+    tables = [image.quantization.get(table) for *_, table in image.layer]
+    return JpegSettings(tables, get_sampling(image)) if all(tables) else None
+
+
+def _decode_frames(image: Image.Image) -> Array:
+    # Pillow turns a GIF's later frames into RGB, so the first has to follow.
+    mode = "RGB" if image.mode == "P" and image.format == "GIF" else image.mode
+    stack = np.stack([np.asarray(frame.convert(mode)) for frame in ImageSequence.Iterator(image)])
+    return stack.astype(np.uint8) if stack.dtype == bool else stack
+
+
+def _as_stored(pixels: Array, header: Header, start: bytes) -> Array:
+    if pixels.dtype == bool:
+        return pixels.view(np.uint8) & 1  # Pillow's true is the byte 255
+    if header.format == "PNG" and header.bits < 8:
+        return pixels // (255 // (2**header.bits - 1))
+    if header.format == "PNM" and pixels.dtype.kind != "f":
+        top = int(re.sub(rb"#[^\r\n]*", b"", start).split()[3])
+        full, dtype = (255, np.uint8) if pixels.dtype == np.uint8 else (65535, np.uint16)
+        return (pixels if top == full else np.rint(pixels * (top / full))).astype(dtype)
+    if header.format == "WEBP" and header.channels == 3 and (pixels == pixels[..., :1]).all():
+        return pixels[..., 0]  # WebP has no grey mode
+    return pixels
+
+
+def _orientation(image: Image.Image) -> int:
+    if "exif" not in image.info:  # without this, getexif() decodes a PNG to look further
+        return 1
+    try:
+        value = image.getexif().get(_ORIENTATION, 1)
+    except (SyntaxError, struct.error):  # loaders skip broken EXIF too
+        return 1
+    return int(value) if value in range(1, 9) else 1
+
+
+def _is_lossy_webp(file: BinaryIO) -> bool:
+    file.seek(12)
+    while len(chunk := file.read(8)) == 8:
+        if chunk[:4] in (b"VP8 ", b"VP8L"):
+            return chunk[:4] == b"VP8 "
+        length = int.from_bytes(chunk[4:], "little")
+        file.seek(length + length % 2, io.SEEK_CUR)
+    return False
+
+
+def encode(pixels: Array, name: str, original: Original, kept_name: bool = False) -> bytes:
+    palette = original.palette
+    if name == "PNG" and palette is None and not kept_name:
+        return png.encode(pixels)
+    image, buffer, info = Image.fromarray(pixels), io.BytesIO(), PngInfo()
+    if palette is not None:
+        image.putpalette(palette.tobytes())
+    if kept_name:
+        info.add_text(*_KEPT_NAME)
+    # Each format takes the options that it knows. GIF's optimiser would renumber the values.
+    options = {"pnginfo": info, "bits": 8, "lossless": True, "optimize": False}
+    image.save(buffer, "PPM" if name == "PNM" else name, **options)
+    return buffer.getvalue()

@@ -1,0 +1,143 @@
+"""TIFF: single pages, stacks, tiles, many bands and GeoTIFF."""
+
+import io
+import math
+import re
+from typing import Any, BinaryIO
+
+import numpy as np
+import tifffile
+
+from masklint.errors import RefusedError
+from masklint.formats.raster import Array, Header, Opened, Original
+
+_LOSSY = {6, 7, 33007, 34892}  # the codes for JPEG
+_WHITE_IS_ZERO, _PALETTE, _CMYK = 0, 3, 5
+_ORIENTATION = 274
+_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, _NODATA = 33550, 33922, 34264, 34735, 42113
+_GDAL = 42112
+_GEO_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, 34736, 34737, _GDAL, _NODATA, 50844)
+_STATISTICS = re.compile(r'\s*<Item name="STATISTICS_[^>]*>[^<]*</Item>')
+
+
+def open_raster(file: BinaryIO, name: str) -> Opened:
+    tiff = tifffile.TiffFile(file, name="mask.tif", is_ome=False)  # OME would open other files
+    series, page = tiff.series[0], tiff.pages.first
+    # A stack that was written page by page reads as one series per page.
+    parts = [
+        part
+        for part in tiff.series
+        if (part.shape, part.dtype) == (series.shape, series.dtype) and not part.keyframe.is_mask
+    ]
+    axes, shape = series.axes, series.shape
+    if len(parts) > 1:
+        axes, shape = f"I{axes}", (len(parts), *shape)
+    bands = [index for index, axis in enumerate(axes) if axis in "SC"]
+    channels = math.prod(shape[index] for index in bands)
+    rows, columns = page.imagelength, page.imagewidth
+    frames = math.prod(shape) // max(1, channels * rows * columns)
+    header = Header(
+        name,
+        (frames, rows, columns) if frames > 1 else (rows, columns),
+        channels,
+        page.bitspersample,
+        palette=page.photometric == _PALETTE,
+        lossy=page.compression in _LOSSY,
+        orientation=int(page.tags.valueof(_ORIENTATION, 1)),
+        affine=_affine(page.tags),
+        crs=_crs(page.tags.valueof(_GEO_KEYS, ())),
+        nodata=_nodata(page.tags.valueof(_NODATA)),
+        fragile=_fragile(tiff, len(parts)),
+    )
+
+    def decode() -> tuple[Array, Array | None]:
+        pages = [part.asarray(maxworkers=1) for part in parts]
+        pixels = (np.stack(pages) if len(pages) > 1 else pages[0]).reshape(shape)
+        pixels = np.moveaxis(pixels, bands, range(-len(bands), 0))
+        pixels = pixels.reshape(header.shape + ((channels,) if channels > 1 else ()))
+        if page.photometric == _CMYK and channels == 4 and pixels.dtype == np.uint8:
+            pixels = 255 - np.minimum(pixels[..., :3], 255 - pixels[..., 3:]) - pixels[..., 3:]
+        colours = page.colormap if header.palette else None
+        return pixels, None if colours is None else (colours.T >> 8).astype(np.uint8)
+
+    return header, decode
+
+
+def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
+    page = tiff.pages.first
+    if page.photometric == _WHITE_IS_ZERO:
+        return "it stores white as 0, so libraries disagree on its foreground. Export it as PNG"
+    if page.photometric == _CMYK:
+        return "it is CMYK, which has no exact grey. Export it again as greyscale"
+    if len(tiff.series) > parts or tiff.series[0].is_pyramidal:
+        return "a rewrite would drop its overviews or other pages. Export the mask alone"
+    if page.is_ome:
+        return "its OME metadata would not survive a rewrite. Export it as plain TIFF"
+    if _affine(page.tags) is None and any(code in page.tags for code in _GEO_TAGS[:4]):
+        return "its geo tags are incomplete, so their meaning is unsure. Export it again"
+    return ""
+
+
+def _affine(tags: Any) -> tuple[tuple[float, ...], ...] | None:
+    if matrix := tags.valueof(_TRANSFORM):
+        return (matrix[0], matrix[1], matrix[3]), (matrix[4], matrix[5], matrix[7])
+    scale, tie = tags.valueof(_PIXEL_SCALE), tags.valueof(_TIEPOINT)
+    if not scale or not tie:
+        return None
+    return (scale[0], 0.0, tie[3] - tie[0] * scale[0]), (0.0, -scale[1], tie[4] + tie[1] * scale[1])
+
+
+def _crs(directory: tuple[int, ...]) -> int | None:
+    keys = dict(zip(directory[4::4], directory[7::4], strict=False))
+    code = keys.get(3072) or keys.get(2048)  # projected, else geographic
+    return None if code == 32767 else code  # user-defined
+
+
+def _nodata(text: str | None) -> float | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return None
+
+
+def encode(pixels: Array, name: str, original: Original) -> bytes:
+    buffer, palette = io.BytesIO(), original.palette
+    with tifffile.TiffFile(io.BytesIO(original.data), is_ome=False) as tiff:
+        page, series = tiff.pages.first, tiff.series[0]
+        colour = pixels.shape[-3:] == (page.imagelength, page.imagewidth, 3)
+        colormap = None
+        if palette is not None:
+            colormap = np.zeros((3, 2 ** (8 * pixels.itemsize)), np.uint16)
+            colormap[:, : len(palette)] = palette.T.astype(np.uint16) * 257
+        metadata = None
+        if tiff.is_imagej:  # holds the spacing of the slices
+            metadata = {**(tiff.imagej_metadata or {}), "axes": series.axes.replace("S", "")}
+            metadata = {key: metadata[key] for key in metadata if key not in ("min", "max")}
+        tifffile.imwrite(
+            buffer,
+            pixels.reshape(series.shape) if pixels.size == series.size else pixels,
+            photometric="rgb" if colour else "minisblack" if palette is None else "palette",
+            colormap=colormap,
+            compression=None if page.compression == 1 else "zlib",
+            tile=(page.tilelength, page.tilewidth) if page.is_tiled else None,
+            resolution=page.resolution,
+            resolutionunit=page.resolutionunit,
+            imagej=tiff.is_imagej,
+            metadata=metadata or ({} if tiff.is_shaped else None),
+            description=None if tiff.is_imagej or tiff.is_shaped else page.description or None,
+            extratags=[_followed(tag, original) for tag in page.tags if tag.code in _GEO_TAGS],
+        )
+    return buffer.getvalue()
+
+
+def _followed(tag: Any, original: Original) -> tuple[Any, ...]:
+    """Return a geo tag as it has to read for the new values."""
+    if tag.code == _GDAL and isinstance(tag.value, str):  # GDAL computes missing statistics again
+        return tag.code, "s", 0, _STATISTICS.sub("", tag.value).encode(), True
+    nodata = _nodata(tag.value) if tag.code == _NODATA else None
+    if nodata is None or math.isnan(nodata):
+        return tag.astuple()
+    new = original.follow(nodata, "its nodata value")
+    if sum(value == new for value in original.moves.values()) > 1 and new != nodata:
+        raise RefusedError(f"its nodata value would become the class {new:g}. Choose other values")
+    return tag.astuple() if new == nodata else (tag.code, "s", 0, f"{new:.0f}", True)

@@ -1,1 +1,0 @@
-"""File formats. Each module that `reading` names has an `open_raster` and an `encode`."""

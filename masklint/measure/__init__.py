@@ -1,0 +1,1 @@
+"""Measuring one decoded mask or image. Knows nothing of paths or datasets."""

@@ -1,0 +1,106 @@
+"""Which part of a file with several channels is the label."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from masklint.formats.raster import Array
+
+#: single: one channel. equal: the same grey in each. colour: RGB, packed as 0xRRGGBB.
+#: alpha: the label is the transparency. bands: layers that are no colour, as in one-hot masks.
+ChannelLayout = Literal["single", "equal", "colour", "alpha", "bands"]
+#: An alpha channel beside the label: it adds nothing, or it may hold part of the label.
+Alpha = Literal["none", "needless", "conflicting"]
+
+
+class Label(NamedTuple):
+    plane: Array
+    layout: ChannelLayout = "single"
+    alpha: Alpha = "none"
+
+
+def extract_label(pixels: Array, dimensions: int, pictorial: bool) -> Label:
+    """One value per pixel. `pictorial` says whether a second or fourth channel is alpha."""
+    if pixels.dtype == bool:
+        pixels = pixels.astype(np.uint8)
+    if not pixels.dtype.isnative:
+        pixels = pixels.astype(pixels.dtype.newbyteorder("="))
+    if pixels.ndim == dimensions:
+        return Label(pixels)
+    channels = pixels.shape[-1]
+    opaque = channels == 4 and pixels.dtype == np.uint8 and pixels[..., 3].min() == 255
+    if channels in (2, 4) and (pictorial or opaque):
+        return _with_alpha(_merge(pixels[..., :-1]), np.ascontiguousarray(pixels[..., -1]))
+    return _merge(pixels)
+
+
+def _merge(pixels: Array) -> Label:
+    first = np.ascontiguousarray(pixels[..., 0])
+    channels = pixels.shape[-1]
+    if all(np.array_equal(first, pixels[..., index]) for index in range(1, channels)):
+        return Label(first, "equal" if channels > 1 else "single")
+    if channels == 3 and pixels.dtype == np.uint8:
+        return Label(pack(pixels), "colour")
+    return Label(np.moveaxis(pixels, -1, 0), "bands")
+
+
+def _with_alpha(colour: Label, alpha: Array) -> Label:
+    plane = colour.plane
+    low, high = alpha.min(), alpha.max()
+    if colour.layout == "bands" or low == high != 0:
+        return colour._replace(alpha="needless")
+    if plane.min() == plane.max():
+        return Label(alpha, "alpha")
+    # Some editors leave one clear pixel, to keep an alpha channel from being optimised away.
+    if high == 0 or np.count_nonzero(alpha != high) <= min(4, alpha.size // 1000):
+        return colour._replace(alpha="needless")
+    hidden, shown = plane[alpha == low], plane[alpha != low]
+    one_ink = shown.min() == shown.max() != 0
+    graded = np.any((alpha != low) & (alpha != high))
+    if one_ink and (graded or hidden.min() != hidden.max()):
+        return Label(alpha, "alpha")
+    # Transparency that marks one background colour repeats the label. If that background is
+    # the brighter side, colour and alpha name opposite foregrounds.
+    repeats = hidden.min() == hidden.max() and shown.min() > 0 and not np.any(shown == hidden[0])
+    same = colour.layout != "colour" and np.array_equal(plane, alpha)
+    return colour._replace(alpha="needless" if repeats or same else "conflicting")
+
+
+def pack(rgb: Array) -> Array:
+    """(..., 3) uint8 to (...) uint32."""
+    packed = rgb[..., 0].astype(np.uint32)
+    for index in (1, 2):
+        packed <<= 8
+        packed |= rgb[..., index]
+    return packed
+
+
+def unpack(packed: Array) -> Array:
+    """(...) integers to (..., 3) uint8."""
+    return np.stack([(packed >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
+
+
+def as_colours(greys: Array) -> Array:
+    """8-bit greys as packed colours."""
+    return greys.astype(np.uint32) * np.uint32(0x010101)
+
+
+def components(values: Array, colour: bool) -> Array:
+    """(...) values as (..., 1) or (..., 3) floats, between which distances can be taken."""
+    if values.dtype == np.float64:
+        values = values.clip(-1e15, 1e15)  # so that squares fit
+    return (unpack(values) if colour else values[..., None]).astype(np.float32)
+
+
+def channels_of(values: Array, colour: bool) -> Array:
+    """(...) 8-bit values or colours as (..., 1) or (..., 3) int16, which can be subtracted."""
+    return (unpack(values) if colour else values[..., None]).astype(np.int16)
+
+
+def grey(pixels: Array) -> Array:
+    """What `Image.convert("L")` makes of (..., channels) pixels."""
+    if pixels.shape[-1] < 3:
+        return pixels[..., 0]
+    weights = np.array([0.299, 0.587, 0.114], np.float32)
+    luma = pixels[..., :3] @ weights
+    return luma if pixels.dtype.kind == "f" else np.rint(luma).astype(pixels.dtype)

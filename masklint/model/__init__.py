@@ -1,0 +1,1 @@
+"""What the other packages talk about: sets, samples, schemes and findings."""

@@ -1,0 +1,226 @@
+"""What a set's pixels mean, and how one mask departs from that."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+
+from msgspec import Struct
+
+from masklint.config.settings import Kind
+from masklint.formats.raster import Value
+from masklint.measure.distances import TOLERANCE, full_scale
+from masklint.measure.mask import Record
+from masklint.wording import some
+
+_GREY = 0x010101
+ENCODINGS = (1, 255, 65535)
+#: The ids of common label sets lie below this. A foreground made to be seen is brighter.
+_SMALLEST_BRIGHT_LEVEL = 64
+#: A NIfTI's scale factor moves an id by less than this: 1 comes back as 0.996.
+_ROUNDING = 0.02
+
+
+class Consent(Struct, frozen=True):
+    """What the user has said of the values. Without it, only a proven cause may remove one."""
+
+    #: `--kind binary` was given for this run: all that is not background is one foreground.
+    binary: bool = False
+    #: The user listed the classes, so any other value is noise.
+    classes: tuple[Value, ...] = ()
+
+
+class Scheme(Struct, frozen=True, kw_only=True, dict=True):
+    kind: Kind
+    #: The legal values in ascending order, without the ignore value.
+    values: tuple[Value, ...] = ()
+    ignore: Value | None = None
+    #: The values are colours, packed as 0xRRGGBB.
+    colour: bool = False
+    background: Value = 0
+    kind_declared: bool = False
+    values_declared: bool = False
+    #: Most files keep the label in their alpha channel.
+    alpha_held: bool = False
+    #: How palettes disagree on what an id looks like, if they do.
+    palette_conflict: str = ""
+    #: Some files of a binary set store foreground as 1, so the 255 of others may mean ignore.
+    has_ones: bool = False
+    consent: Consent = Consent()
+    names: dict[Value, str] = {}
+    #: The position of each value among the declared classes.
+    table_ids: dict[Value, int] = {}
+    #: The class table that was consulted, and why it was set aside, if it was.
+    table: str = ""
+    table_misfit: str = ""
+
+    @property
+    def foreground(self) -> Value:
+        """How most files of a binary set store foreground."""
+        return self.values[-1]
+
+    @cached_property
+    def legal(self) -> frozenset[Value]:
+        return frozenset(self.values if self.ignore is None else (*self.values, self.ignore))
+
+    @property
+    def may_be_soft(self) -> bool:
+        """`--kind binary` is how users ask for soft masks to be thresholded."""
+        return self.kind == "soft" or (self.kind == "binary" and self.kind_declared)
+
+    def code(self, value: Value) -> Value | str:
+        """A value as users write it."""
+        return f"#{int(value):06x}" if self.colour else value
+
+    def label(self, value: Value) -> str:
+        code = f"{value:.4g}" if isinstance(value, float) else str(self.code(value))
+        return f"{code} ({self.names[value]})" if self.names.get(value) else code
+
+    def examples(self, values: Sequence[Value]) -> str:
+        return some(values, 3, self.label)
+
+    def describe(self) -> str:
+        if self.kind == "binary":
+            return "binary " + "/".join(str(self.code(value)) for value in self.values)
+        text: str = self.kind
+        if self.kind in ("classes", "colours") and self.values:
+            codes = [self.code(value) for value in self.values]
+            text += f" {some(codes, 3) if self.colour else some(_ranges(self.values), 6)}"
+        return text if self.ignore is None else f"{text}, ignore {self.code(self.ignore)}"
+
+
+def _ranges(values: tuple[Value, ...]) -> list[str]:
+    """0, 1, 2, 3, 7 as "0-3" and "7"."""
+    groups = [
+        [value for _, value in group]
+        for _, group in groupby(enumerate(values), lambda pair: pair[1] - pair[0])
+    ]
+    return [f"{g[0]}-{g[-1]}" if len(g) > 3 else ", ".join(map(str, g)) for g in groups]
+
+
+def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tuple[Value, ...]:
+    """A file's values as its set spells them: among colours, a grey or an id is a colour."""
+    if colour and record.palette_colours:
+        palette = dict(zip(record.tally.values, record.palette_colours, strict=True))
+        return tuple(palette[value] for value in values if value in palette)
+    if colour and record.layout != "colour":
+        return tuple(int(value) * _GREY for value in values)
+    return values
+
+
+def as_whole(value: Value) -> Value:
+    """Return the whole number that a float stands for, or else the float."""
+    return round(value) if abs(value - round(value)) < _ROUNDING else value
+
+
+def is_lone_id(value: Value) -> bool:
+    """Whether a mask's one value besides 0 is more likely an id or a weight than a foreground."""
+    value = as_whole(value)
+    usual = value in (0, *ENCODINGS)
+    return not usual and (isinstance(value, float) or not _SMALLEST_BRIGHT_LEVEL <= value <= 255)
+
+
+def own_foreground(record: Record, scheme: Scheme) -> Value:
+    """The value that means foreground in one file of a binary set. Never a noisy maximum."""
+    tally, usual = record.tally, scheme.foreground
+    if record.layout == "colour":
+        inks = [value for value in tally.classes if value]
+        return usual if scheme.colour or len(inks) != 1 else inks[0]
+    if tally.high <= 0:
+        return 255 if scheme.colour else usual
+    if tally.high <= 1.5 or record.header.bits == 1:
+        return 1
+    if usual not in ENCODINGS and not scheme.colour and 255 not in tally.classes:
+        return usual
+    full = [value for value in (65535, 255) if value in tally.classes]
+    if full:
+        return full[0]
+    ones = 1 in tally.classes or (usual == 1 and 1 in tally.linked and tally.distinct <= 3)
+    ids = usual == 1 and scheme.kind_declared and (tally.high < 2 * TOLERANCE or 1 in tally.values)
+    if (ones or ids) and not tally.noise:
+        return 1
+    if usual == 1 and 1 in tally.classes and tally.high < 2 * TOLERANCE:
+        return 1
+    return 65535 if usual == 65535 and record.header.bits > 8 else full_scale(tally.high, False)
+
+
+def is_smeared(record: Record, scheme: Scheme) -> bool:
+    """Whether a class mask's edges pass through other values, legal ones included."""
+    tally = record.tally
+    if tally.noise is None:
+        return False
+    if not scheme.legal.issuperset(in_terms_of(tally.values, record, scheme.colour)):
+        return True
+    # Every value is a class somewhere, so it takes strong evidence to call them blends.
+    return tally.noise.blend > 0.6 and tally.distinct - len(tally.classes) >= 5
+
+
+def _own_classes(record: Record, scheme: Scheme) -> Collection[Value] | None:
+    """The values that are right in this mask, as the file spells them. None if any value is."""
+    if scheme.kind in ("soft", "instances") or record.layout == "bands":
+        return None
+    if scheme.kind == "binary":
+        return 0, own_foreground(record, scheme)
+    if record.layout == "colour" and not scheme.colour:
+        return None
+    tally, legal = record.tally, scheme.legal
+    candidates = tally.values
+    if is_smeared(record, scheme) and not record.is_compressed:
+        candidates = tally.classes
+    spelt = zip(candidates, in_terms_of(candidates, record, scheme.colour), strict=True)
+    return {own for own, value in spelt if value in legal}
+
+
+def stray_pixels(record: Record, scheme: Scheme) -> int:
+    """How many pixels hold a value that is no class."""
+    classes, tally = _own_classes(record, scheme), record.tally
+    if classes is None:
+        return 0
+    # An exact mask may hold more ids than its tally lists. Those are no sign of noise.
+    listed = tally.pixels if tally.noise or scheme.kind == "binary" else sum(tally.counts)
+    return listed - tally.count(classes)
+
+
+def stray_values(record: Record, scheme: Scheme) -> tuple[Value, ...]:
+    """Those values, the commonest first."""
+    classes, tally = _own_classes(record, scheme), record.tally
+    by_count = sorted(zip(tally.counts, tally.values, strict=True), reverse=True)
+    strays = tuple(value for _, value in by_count if classes is not None and value not in classes)
+    return in_terms_of(strays, record, scheme.colour)
+
+
+def gap(one: Value, other: Value, colour: bool) -> float:
+    """How far apart two values are: for colours, in the channel that differs most."""
+    if not colour:
+        return abs(one - other)
+    return max(abs((int(one) >> shift & 255) - (int(other) >> shift & 255)) for shift in (0, 8, 16))
+
+
+def is_id_like(values: tuple[Value, ...]) -> bool:
+    """Whether values count (0, 1, 2, 7) or are spread out to be seen (0, 128, 255)."""
+    ids = [value for value in values if value not in (255, 65535)]
+    close = any(after - before < 8 for before, after in pairwise(ids))
+    return close or 0 < max(ids, default=0) < 2 * TOLERANCE
+
+
+def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
+    """Values that fill a region of this mask, yet are no class of its set."""
+    tally, legal = record.tally, scheme.legal
+    drifted = record.is_compressed or (scheme.colour and tally.noise is not None)
+    slack = 1.5 * TOLERANCE if drifted else 0
+    return tuple(
+        value
+        for value in in_terms_of(tally.classes, record, scheme.colour)
+        if value not in legal and all(gap(value, known, scheme.colour) > slack for known in legal)
+    )
+
+
+def foreground_pixels(record: Record, scheme: Scheme) -> int:
+    """How many pixels are neither background nor ignored, noise aside."""
+    tally = record.tally
+    if scheme.kind == "binary" and tally.noise and record.layout != "colour":
+        return tally.count_above(own_foreground(record, scheme) / 2)
+    blank = {scheme.background} if scheme.ignore is None else {scheme.background, scheme.ignore}
+    if scheme.colour and record.layout != "colour":
+        spelt = zip(tally.values, in_terms_of(tally.values, record, True), strict=True)
+        blank = {own for own, colour in spelt if colour in blank}
+    return tally.pixels - tally.count(blank)

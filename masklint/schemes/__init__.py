@@ -1,0 +1,1 @@
+"""What a set's pixels mean: inferred from its masks, or declared."""

@@ -1,0 +1,1 @@
+"""Where samples come from: folders, or a list of pairs."""
