@@ -13,7 +13,7 @@ from masklint.fixing.renumbering import parse_map
 from masklint.storage.local import Storage
 from masklint.storage.paths import compile_globs
 from masklint.testing import write_files
-from tests.dataset.test_discovery import LAYOUTS, build, pairs_in
+from tests.discovery.test_discovery import LAYOUTS, build, pairs_in
 from tests.drawing import faults, load, rgb, shapes, sound
 
 TOML = """

@@ -13,7 +13,7 @@ from PIL import Image
 import masklint
 from masklint.testing import write_files
 from tests.drawing import faults, photo, rgb, saved, shapes, snapshot, sound
-from tests.imaging.test_reading import npy, png
+from tests.formats.test_reading import npy, png
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="needs Linux's file names and limits"

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from masklint.imaging import runs
 from scipy import ndimage
 
 from masklint.formats.npy import from_array
+from masklint.measure import runs
 from masklint.measure.mask import Mask
 from masklint.measure.neighbours import dilate
 from tests.drawing import shapes
