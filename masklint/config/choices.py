@@ -77,7 +77,7 @@ class ConfigFile:
         else:
             for table, key in reversed(list(zip(tables, keys, strict=True))):
                 del table[key]
-                if table:
+                if table or "#" in table.as_string():  # a comment may follow it
                     break
 
     def update(self, settings: Iterable[tuple[Keys, Any]]) -> None:

@@ -17,6 +17,8 @@ TABLE_NAMES = (
     "class_dict.csv",
     "class_names.txt",
 )
+#: Old values and their new ids.
+ValueMap = dict[int | float, int]
 MAX_CLASSES = 65_536
 _COLOUR = re.compile(r"#([0-9a-f]{6})|(?=\d*[a-f]|0)([0-9a-f]{6})", re.IGNORECASE)
 _INTEGER = re.compile(r"-?\d{1,18}(\.0+)?", re.ASCII)
@@ -51,6 +53,25 @@ def parse_value(text: str) -> tuple[int, bool]:
     if _INTEGER.fullmatch(text):
         return int(text.partition(".")[0]), False
     raise MasklintError(f"'{text}' is neither a whole number nor a colour such as #ff0000.")
+
+
+def parse_map(text: str) -> ValueMap:
+    mapping: ValueMap = {}
+    for item in filter(str.strip, text.split(",")):
+        old, colon, new = item.partition(":")
+        target, is_colour = parse_value(new) if colon else (0, True)
+        source = parse_value(old)[0]
+        if (
+            is_colour
+            or not -(2**31) <= target < 2**31
+            or mapping.setdefault(source, target) != target
+        ):
+            raise MasklintError(
+                f"--map cannot use '{item}'. Give each old value one id: 0:0,128:1,#ff0000:2."
+            )
+    if not mapping:
+        raise MasklintError("--map is empty. Write it as 0:0,128:1,255:2.")
+    return mapping
 
 
 def parse_classes(classes: Classes, opener: Opener) -> ClassTable:

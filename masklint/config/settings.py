@@ -12,6 +12,7 @@ Encoding = Literal["0/1", "0/255"]
 Classes = str | list[int | str] | dict[str, str]
 
 FOREGROUNDS: dict[Encoding, int] = {"0/1": 1, "0/255": 255}
+ENCODING_OF = {foreground: encoding for encoding, foreground in FOREGROUNDS.items()}
 SCHEME_KEYS = ("kind", "classes", "ignore_value", "encoding")
 CONFIG_VERSION = 1
 DEFAULT_THRESHOLD = 128

@@ -5,15 +5,14 @@ import json
 import re
 from typing import Any
 
-from masklint.config.classes import ClassTable, read_table
+from masklint.config.classes import ClassTable, ValueMap, read_table
 from masklint.errors import MasklintError, RefusedError
-from masklint.fixing.renumbering import Mapping
 from masklint.model.scheme import Scheme
 
 _BYTE_ORDER_MARK = "\ufeff"
 
 
-def renumbered_table(data: bytes, scheme: Scheme, mapping: Mapping) -> bytes:
+def renumbered_table(data: bytes, scheme: Scheme, mapping: ValueMap) -> bytes:
     """Return the bytes of the scheme's table for the new ids. Raises RefusedError if none fit."""
     table = _parse(data, scheme.table)
     new_ids = _new_ids(table, scheme, mapping)
@@ -47,7 +46,7 @@ def _parse(data: bytes, path: str) -> ClassTable:
         raise RefusedError("it cannot list the new ids") from None
 
 
-def _new_ids(table: ClassTable, scheme: Scheme, mapping: Mapping) -> list[int]:
+def _new_ids(table: ClassTable, scheme: Scheme, mapping: ValueMap) -> list[int]:
     """Return the new id of each listed class. Those that no mask holds take the free ids."""
     listed = table.colours if scheme.colour and table.colours else table.ids
     rows = [row for row, value in enumerate(listed) if value != scheme.ignore]

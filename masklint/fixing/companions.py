@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from masklint.config.choices import ConfigFile, find_choice
 from masklint.fixing.files import digest, read_if_present, sync_folder
-from masklint.fixing.journal import Entry
+from masklint.fixing.journal import ChangedSetting, Entry
 from masklint.fixing.mentions import Renames
 from masklint.fixing.results import Refused, UndoResult
 from masklint.fixing.store import KeptFix, read_original
@@ -80,17 +80,30 @@ class _Undoer:
         own = [setting for setting in journal.settings if setting.file == entry.path]
         due = [setting for setting in own if self._is_back(setting.folder)]
         finished = len(due) == len(own)
-        if data is not None and due and digest(data) != entry.before:
-            config = ConfigFile(data, file)
-            config.update((tuple(setting.keys), setting.before) for setting in reversed(due))
-            if finished and entry.before and (digest(data) == entry.after or not data):
-                self._restore(entry, file)
-            elif config.is_empty and (not entry.before or b"[choices" in data):
-                os.remove(file)
-            else:
-                self._rewrite(entry, file, data, config.to_bytes())
         journal.settings = [setting for setting in journal.settings if setting not in due]
+        if data is None or not due or digest(data) == entry.before:
+            return finished
+        if finished and entry.before and (digest(data) == entry.after or not data):
+            self._restore(entry, file)
+        else:
+            self._take_back(due, entry, file, data)
         return finished
+
+    def _take_back(self, due: list[ChangedSetting], entry: Entry, file: str, data: bytes) -> None:
+        config, edited = ConfigFile(data, file), []
+        for setting in reversed(due):
+            if config.get(tuple(setting.keys)) in (setting.before, setting.after):
+                config.set(tuple(setting.keys), setting.before)
+            else:
+                edited.append(".".join(setting.keys))
+        if config.is_empty:
+            os.remove(file)
+        else:
+            self._rewrite(entry, file, data, config.to_bytes())
+        if edited:
+            raise _LeftAloneError(
+                f"its {edited[0]} was edited after the fix, and needs the old values"
+            )
 
     def _restore(self, entry: Entry, file: str) -> None:
         if not restore(self._run, entry, file, file):

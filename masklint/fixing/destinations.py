@@ -73,7 +73,8 @@ class InPlace(Nowhere):
 
     @property
     def stores(self) -> list[Store]:
-        return list(self._stores.values())
+        """Those that this run keeps originals in."""
+        return [self._stores[root] for root, own in self._transactions.items() if own.has_entries]
 
     def _transaction_of(self, path: str) -> Transaction:
         return next(own for root, own in self._transactions.items() if is_within(path, root))
@@ -100,11 +101,3 @@ class InPlace(Nowhere):
 def _dvc_project(root: str) -> str | None:
     """DVC versions all that lies in a data folder, but nothing at the top of its project."""
     return next((at for at in ancestors(root) if os.path.isdir(join(at, ".dvc"))), None)
-
-
-def outermost(roots: Iterable[str]) -> list[str]:
-    kept: list[str] = []
-    for root in sorted(set(roots)):
-        if not any(is_within(root, other) for other in kept):
-            kept.append(root)
-    return kept

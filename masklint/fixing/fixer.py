@@ -15,10 +15,10 @@ from masklint.config.loading import CONFIG_NAMES
 from masklint.config.settings import Choice
 from masklint.engine.run import Audit, Run
 from masklint.errors import MasklintError
-from masklint.fixing.destinations import InPlace, Nowhere, ToNewTree, Write, outermost
+from masklint.fixing.destinations import InPlace, Nowhere, ToNewTree, Write
 from masklint.fixing.files import read_if_present
 from masklint.fixing.guards import dataset_root
-from masklint.fixing.list_files import ListUpdates, update_lists
+from masklint.fixing.list_files import ListFinder, ListUpdates
 from masklint.fixing.new_tree import NewTree
 from masklint.fixing.plan import FixOptions, SetPlan
 from masklint.fixing.planning import Planner
@@ -35,7 +35,7 @@ from masklint.fixing.store import Store
 from masklint.fixing.undoing import carry_on
 from masklint.model.finding import Finding
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
-from masklint.storage.paths import common_folder, is_within, join, parent
+from masklint.storage.paths import common_folder, is_within, join, outermost, parent
 from masklint.wording import some
 
 
@@ -145,7 +145,10 @@ class Fixer:
 
     def _update_lists(self, paths: dict[str, str]) -> ListUpdates:
         renames = {old: new for old, new in paths.items() if old != new}
-        return update_lists(self._audit, self._run, renames, beyond=not self._options.output)
+        settings, roots = self._run.settings, {masks.layout.root for masks in self._audit.sets}
+        datasets = [*sorted(roots), *(layout.root for layout in self._audit.survey.layouts)]
+        given = [path for path in (settings.pairs, *settings.splits.values()) if path]
+        return ListFinder(datasets, settings.root, given, not self._options.output).follow(renames)
 
     def _choice(self, plan: SetPlan) -> Choice:
         return new_choice(plan, self._earlier[plan.masks], self._run.settings)
@@ -227,7 +230,6 @@ class Fixer:
 
     def _config_writes(self, plans: Sequence[SetPlan], destination: Nowhere) -> Iterator[Write]:
         updates: dict[str, ConfigUpdate] = {}
-        alone = sum(len(layout.sets) for layout in self._audit.survey.layouts) == 1
         for plan in plans:
             masks, old = plan.masks, self._earlier[plan.masks]
             path, key = config_path(masks, self._run.settings), masks.stored.key
@@ -237,7 +239,7 @@ class Fixer:
                 original = read_if_present(path)
                 update = updates.get(path) or ConfigUpdate(original, original or b"", [])
                 key = key or choice_key(masks.layout.folder, masks.tag, parent(path))
-                updates[path] = update_config(update, path, key, masks, old, new, alone)
+                updates[path] = update_config(update, path, key, masks, old, new)
         for path, (original, data, settings) in updates.items():
             if settings:
                 yield Write(path, path, original, data, "config", settings=settings)
@@ -293,7 +295,11 @@ def _summarise(plan: SetPlan, written: _Written) -> FixedSet:
     summary.blocked, summary.jpegs = plan.values.blocked, written.jpegs
     summary.proved_exact = sum(one.cause == "jpeg-replayed" for one in written.fixed.values())
     summary.foreground = cleaning.foreground
-    summary.re_encoded = bool(written.fixed and cleaning.foreground and plan.values.moves)
+    # OpenCV and Pillow's "L" read a 1-bit file as 0/255.
+    one_bit = any(change.record.header.bits == 1 for change in plan.changes)
+    summary.re_encoded = bool(
+        written.fixed and cleaning.foreground and (plan.values.moves or one_bit)
+    )
     scheme = cleaning.scheme
     for value, new in sorted((cleaning.mapping or {}).items(), key=lambda item: item[1]):
         name = "ignore" if value == scheme.ignore else scheme.names.get(value, "")

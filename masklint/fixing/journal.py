@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from masklint.config.settings import FOREGROUNDS, Choice
+from masklint.config.settings import ENCODING_OF, Choice
 from masklint.errors import MasklintError
 from masklint.fixing.files import write_durably
 from masklint.storage.local import Storage
@@ -23,8 +23,7 @@ class Version1Choice(msgspec.Struct, frozen=True, omit_defaults=True):
     alpha_held: bool = False
 
     def migrated(self) -> Choice:
-        encodings = {foreground: encoding for encoding, foreground in FOREGROUNDS.items()}
-        encoding = encodings.get(self.foreground or 0)
+        encoding = ENCODING_OF.get(self.foreground or 0)
         return Choice(encoding, self.keep_names or None, self.map, alpha_held=self.alpha_held)
 
 
@@ -44,8 +43,9 @@ class ChangedSetting(msgspec.Struct, frozen=True):
     file: str
     folder: str
     keys: list[str]
-    #: None if it was not set.
+    #: None stands for no such setting.
     before: Any
+    after: Any
 
 
 class Entry(msgspec.Struct, gc=False, omit_defaults=True):

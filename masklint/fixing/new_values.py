@@ -6,20 +6,22 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from masklint.config.settings import FOREGROUNDS, Choice
+from masklint.config.classes import ValueMap, parse_map
+from masklint.config.settings import ENCODING_OF, FOREGROUNDS, Choice
 from masklint.engine.run import Audit, Run
 from masklint.errors import MasklintError, RefusedError
 from masklint.fixing import renumbering
 from masklint.fixing.class_ids import other_classes
+from masklint.fixing.files import digest_of
 from masklint.fixing.plan import FixOptions, Values
 from masklint.fixing.store import Store
-from masklint.fixing.stored_map import StoredMap
-from masklint.model.scheme import as_whole, is_lone_id, own_foreground
+from masklint.model.scheme import as_whole, is_lone_id, own_foreground, unknown_regions
 from masklint.repair.clean_options import CleanOptions
 from masklint.rules import MaskSet
-from masklint.wording import quote
+from masklint.schemes.stored_map import Numbering, StoredMap
+from masklint.storage.paths import name_of
+from masklint.wording import count, quote
 
-_ENCODING_OF = {foreground: encoding for encoding, foreground in FOREGROUNDS.items()}
 _UNSURE = (
     "its values are the same before and after the set's map, so it may or may not have been "
     "renumbered. If it has not, renumber a copy in a folder of its own"
@@ -39,7 +41,7 @@ class ValueChooser:
         self._outside = [p for p in masks.layout.pairs if not audit.survey.scope.holds(p)]
         #: No mask is left out, so the set's values may change. A new tree holds only what is named.
         self._whole = not self._settings.staged and (not self._outside or bool(options.output))
-        self._given = renumbering.parse_map(options.map) if options.map else None
+        self._given = parse_map(options.map) if options.map else None
         self._stored = StoredMap(earlier.map) if earlier.map else None
 
     def wanted(self) -> Values:
@@ -57,12 +59,20 @@ class ValueChooser:
         if self._given and not mapping:
             described = f"{self._masks.name} ({self._scheme.describe()})"
             values.notes.append(f"--map changes nothing in {described}.")
+        if (unsure := self._with_numbering("unsure")) and self._journalled:
+            values.notes.append(
+                f"{count(len(unsure), 'mask')} in {self._masks.name}, such as {name_of(unsure[0])},"
+                " came or changed after it was renumbered, and may still have the old values."
+            )
         return values
 
     def present(self, refused: Collection[str] = ()) -> Values:
         """Keep the set's values, and clean only the masks that have findings."""
-        binary = self._scheme.kind == "binary"
-        return Values(replace(self._cleaning, foreground=self._usual(refused) if binary else None))
+        if self._scheme.kind != "binary":
+            return Values(self._cleaning)
+        # Cleaned as binary masks, the others of a set in colour would turn grey beside the refused.
+        only = frozenset[str]() if self._scheme.colour and refused else None
+        return Values(replace(self._cleaning, foreground=self._usual(refused)), only=only)
 
     @cached_property
     def _foregrounds(self) -> dict[str, int | None]:
@@ -82,13 +92,30 @@ class ValueChooser:
         return max(votes, key=lambda own: (votes[own], own == expected), default=expected)
 
     @cached_property
-    def _numberings(self) -> dict[str, str]:
+    def _numberings(self) -> dict[str, Numbering]:
         if not self._stored:
             return {}
+        by_path = {s.path: self._stored.numbering(s.record) for s in self._masks.samples}
+        for path in [path for path, numbering in by_path.items() if numbering == "unsure"]:
+            by_path[path] = self._journalled.get(digest_of(path) or "", "unsure")
+        return by_path
+
+    @cached_property
+    def _journalled(self) -> dict[str, Numbering]:
+        """By digest: the files that the first renumbering read, and all written since the last."""
         layout = self._masks.layout
         stores = Store.above(layout.root, self._options.backup_dir)
-        runs = [run for store in stores for run in store.runs()]
-        return dict(self._stored.numberings(self._masks.samples, runs, layout.folder))
+        runs = sorted((run for s in stores for run in s.runs()), key=lambda run: run.journal.time)
+        steps = [index for index, run in enumerate(runs) if run.renumbered(layout.folder)]
+        known: dict[str, Numbering] = {}
+        if steps:
+            known |= {entry.before: "old" for entry in runs[steps[0]].journal.entries}
+            known |= {e.after: "new" for run in runs[steps[-1] :] for e in run.journal.entries}
+        return known
+
+    def _with_numbering(self, numbering: Numbering) -> list[str]:
+        holds = self._audit.survey.scope.holds
+        return [path for path, own in self._numberings.items() if own == numbering and holds(path)]
 
     @property
     def _all_old(self) -> bool:
@@ -103,25 +130,30 @@ class ValueChooser:
         return self._stored.holds(self._given) or bool(last and StoredMap(last).holds(self._given))
 
     def _for_later_files(self) -> Values | None:
-        stored, holds = self._stored, self._audit.survey.scope.holds
+        stored, given = self._stored, self._given
         if not stored or self._all_old or self._is_limited:
             return None
-        old, unsure = (
-            [path for path, own in self._numberings.items() if own == numbering and holds(path)]
-            for numbering in ("old", "unsure")
-        )
+        old, unsure = self._with_numbering("old"), self._with_numbering("unsure")
         if not old and not (self._repeats_map and unsure):
             return None
-        if self._given and not self._repeats_map:
+        chosen: dict[str, object] = {}
+        if given and stored.is_extended_by(given):
+            chosen["map"] = text = renumbering.spell_map(stored.mapping | given, stored.colour)
+            stored = StoredMap(text)
+        elif given and not self._repeats_map:
             raise RefusedError(
                 "some masks lack the renumbering that the others have had. Run a plain fix first"
             )
-        records = [self._masks.by_path[path].record for path in old]
-        scheme, mapping = stored.for_old_files(records, self._scheme.consent)
-        cleaning = CleanOptions(scheme, mapping=mapping, values_asked=True)
-        refused = dict.fromkeys(unsure, _UNSURE)
+        scheme, refused = stored.old_scheme(self._scheme.consent), dict.fromkeys(unsure, _UNSURE)
+        for path in old:
+            if unlisted := unknown_regions(self._masks.by_path[path].record, scheme):
+                refused[path] = (
+                    f"it has the set's old values, and {scheme.label(unlisted[0])} besides. "
+                    f"Give that an id too: --map {quote(self._earlier.map or '')},..."
+                )
+        cleaning = CleanOptions(scheme, mapping=stored.mapping, values_asked=True)
         return Values(
-            cleaning, False, mapping, frozenset(old), refused=refused, blocked=bool(unsure)
+            cleaning, False, stored.mapping, frozenset(old), chosen, [], refused, bool(unsure)
         )
 
     @property
@@ -131,7 +163,7 @@ class ValueChooser:
         select = self._settings.select
         return bool(select) and not {"all", "framework-mismatch"} & set(select) and not asked
 
-    def _from_map(self) -> renumbering.Mapping | None:
+    def _from_map(self) -> ValueMap | None:
         given = self._given
         if self._stored and self._all_old and not self._is_limited:
             given = self._stored.mapping if self._repeats_map or not given else given
@@ -140,7 +172,7 @@ class ValueChooser:
         noisy = any(sample.record.tally.noise for sample in self._masks.samples)
         return given and renumbering.from_map(given, self._scheme, noisy)
 
-    def _remember(self, mapping: renumbering.Mapping) -> dict[str, object]:
+    def _remember(self, mapping: ValueMap) -> dict[str, object]:
         """The map from the values that new files will come with, unseen classes included."""
         spell, stored = renumbering.spell_map, self._stored
         step = (self._given or {}) | mapping
@@ -150,7 +182,7 @@ class ValueChooser:
             return {}
         return {"map": spell(stored.then(step), stored.colour), "last_map": spell(step, False)}
 
-    def _classes(self, mapping: renumbering.Mapping | None) -> Values:
+    def _classes(self, mapping: ValueMap | None) -> Values:
         scheme, profile = self._scheme, self._masks.profile
         whole, mapped = self._whole and not self._is_limited, bool(mapping)
         if whole and scheme.kind != "instances" and not mapped and not self._given:
@@ -165,7 +197,7 @@ class ValueChooser:
         cleaning = replace(self._cleaning, mapping=mapping, values_asked=True)
         return Values(cleaning, profile is not None, mapping, chosen=self._remember(mapping))
 
-    def _binary(self, mapping: renumbering.Mapping | None) -> Values:
+    def _binary(self, mapping: ValueMap | None) -> Values:
         scheme, present = self._scheme, self._usual()
         asked = self._asked_foreground(mapping)
         target = (
@@ -181,13 +213,13 @@ class ValueChooser:
         values = Values(replace(self._cleaning, foreground=target, values_asked=True), uniform=True)
         if moves:
             values.moves = {0: 0, scheme.foreground if scheme.colour else present or 0: target}
-        if mapping and not (target in _ENCODING_OF and present in _ENCODING_OF):
+        if mapping and not (target in ENCODING_OF and present in ENCODING_OF):
             values.chosen = self._remember(mapping)
         elif asked:
-            values.chosen = {"encoding": _ENCODING_OF[target]}
+            values.chosen = {"encoding": ENCODING_OF[target]}
         return values
 
-    def _asked_foreground(self, mapping: renumbering.Mapping | None) -> int | None:
+    def _asked_foreground(self, mapping: ValueMap | None) -> int | None:
         if mapping:
             if mapping[0] != 0 or not 0 < mapping[self._scheme.foreground] < 256:
                 raise MasklintError("In a binary set, --map keeps 0 and moves foreground to 1-255.")

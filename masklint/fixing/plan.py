@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from masklint.config.classes import ValueMap
 from masklint.config.settings import Encoding
-from masklint.fixing.renumbering import Mapping
 from masklint.measure.mask import Record
 from masklint.repair.clean_options import CleanOptions
 from masklint.rules import MaskSet
@@ -39,7 +39,7 @@ class Values:
     #: Every mask is brought into one form. Otherwise only those with findings are touched.
     uniform: bool = False
     #: The old and the new values, if they change for the whole set.
-    moves: Mapping | None = None
+    moves: ValueMap | None = None
     #: Only these masks are renumbered: the rest of the set has been already.
     only: frozenset[str] | None = None
     #: What later runs should remember, by the fields of `Choice`.

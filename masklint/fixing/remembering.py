@@ -1,7 +1,6 @@
 """What a fix writes into masklint.toml: the user's choices, and settings that follow new values."""
 
 import os
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from masklint.config.choices import ConfigFile, Keys, choice_key
 from masklint.config.classes import is_table_path
 from masklint.config.loading import CONFIG_NAMES
-from masklint.config.settings import FOREGROUNDS, Choice, Settings
+from masklint.config.settings import ENCODING_OF, Choice, Settings
 from masklint.fixing.files import read_if_present, write_durably
 from masklint.fixing.plan import SetPlan
 from masklint.fixing.store import Store
@@ -24,6 +23,7 @@ class Setting(NamedTuple):
     folder: str
     keys: Keys
     before: Any
+    after: Any
 
 
 class ConfigUpdate(NamedTuple):
@@ -82,43 +82,37 @@ def new_choice(plan: SetPlan, earlier: Choice, settings: Settings) -> Choice:
     return replace(earlier, **chosen)
 
 
-def _following(plan: SetPlan, settings: Settings) -> Iterator[tuple[str, Any]]:
-    """The config's own settings, in the set's new values."""
+def _following(plan: SetPlan, settings: Settings) -> dict[str, Any]:
+    """Return the config's own settings in the set's new values."""
     declared, scheme, moves = plan.masks.declared, plan.masks.scheme, plan.values.moves or {}
-    listed = declared.classes and not (
-        isinstance(declared.classes, str) and is_table_path(declared.classes)
-    )
-    if listed and "classes" not in settings.flags:
-        names = {moves.get(value, value): scheme.names.get(value, "") for value in scheme.values}
-        names = dict(sorted(names.items()))
-        yield (
-            "classes",
-            {str(k): name for k, name in names.items()} if any(names.values()) else [*names],
-        )
-    if declared.kind == "colours" and "kind" not in settings.flags:
-        yield "kind", "classes"
-    if declared.ignore_value in moves and "ignore_value" not in settings.flags:
-        yield "ignore_value", moves[declared.ignore_value or 0]
-    if declared.encoding and scheme.kind == "binary":
-        for encoding, foreground in FOREGROUNDS.items():
-            if foreground == plan.values.cleaning.foreground != FOREGROUNDS[declared.encoding]:
-                yield "encoding", encoding
+    followed: dict[str, Any] = {}
+    if declared.classes and not is_table_path(str(declared.classes)):
+        names = sorted((moves.get(v, v), scheme.names.get(v, "")) for v in scheme.values)
+        table = {str(new): name for new, name in names}
+        followed["classes"] = table if any(table.values()) else list(dict(names))
+    if declared.kind == "colours":
+        followed["kind"] = "classes"
+    if declared.ignore_value is not None and declared.ignore_value in moves:
+        followed["ignore_value"] = moves[declared.ignore_value]
+    if declared.encoding and (encoding := ENCODING_OF.get(plan.values.cleaning.foreground or 0)):
+        followed["encoding"] = encoding
+    return {key: value for key, value in followed.items() if key not in settings.flags}
 
 
 def update_config(
-    update: ConfigUpdate, path: str, key: str, masks: MaskSet, old: Choice, new: Choice, alone: bool
+    update: ConfigUpdate, path: str, key: str, masks: MaskSet, old: Choice, new: Choice
 ) -> ConfigUpdate:
-    """Add one set's changes. `alone` says that the file's top-level settings serve no other set."""
+    """Add one set's changes. A top-level setting stays, because other sets may share it."""
     config, before, after = ConfigFile(update.data, path), _table(old), _table(new)
     settings = list(update.settings)
-    for name in [*before, *after]:
-        if before.get(name) != after.get(name):
-            chosen = ("choices", key, name)
-            places = [chosen, ("sets", masks.name, name), *([(name,)] if alone else [])]
-            keys = next((keys for keys in places if config.get(keys) is not None), chosen)
-            if (value := config.get(keys)) != after.get(name):
-                settings.append(Setting(masks.layout.folder, keys, value))
-                config.set(keys, after.get(name))
+    for name in dict.fromkeys([*before, *after]):
+        chosen, declared = ("choices", key, name), ("sets", masks.name, name)
+        keys = (
+            declared if config.get(chosen) is None and config.get(declared) is not None else chosen
+        )
+        if after.get(name) not in (before.get(name), config.get(keys)):
+            settings.append(Setting(masks.layout.folder, keys, config.get(keys), after.get(name)))
+            config.set(keys, after.get(name))
     changed = len(settings) > len(update.settings)
     return ConfigUpdate(update.original, config.to_bytes(), settings) if changed else update
 

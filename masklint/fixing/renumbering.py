@@ -1,51 +1,31 @@
 """New ids for a whole set: from `--map`, `--to-ids` or a profile."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 
 from msgspec.structs import replace
 
-from masklint.config.classes import parse_value
+from masklint.config.classes import ValueMap
 from masklint.config.profiles import Profile
 from masklint.errors import MasklintError, RefusedError
 from masklint.formats.raster import Value
 from masklint.measure.distances import TOLERANCE
 from masklint.measure.mask import Record
-from masklint.model.scheme import Scheme, as_whole, gap, is_id_like
+from masklint.model.scheme import ENCODINGS, Scheme, as_whole, gap, is_id_like
 
-Mapping = dict[Value, int]
 #: Stretching up to 32 classes over 0 to 255 leaves no level below this.
 _LOWEST_STRETCHED_LEVEL = 8
 #: Two tools round one level differently by at most this: 127 and 128.
 _ROUNDING_SLIP = 2
 
 
-def parse_map(text: str) -> Mapping:
-    mapping: Mapping = {}
-    for item in filter(str.strip, text.split(",")):
-        old, colon, new = item.partition(":")
-        target, is_colour = parse_value(new) if colon else (0, True)
-        source = parse_value(old)[0]
-        if (
-            is_colour
-            or not -(2**31) <= target < 2**31
-            or mapping.setdefault(source, target) != target
-        ):
-            raise MasklintError(
-                f"--map cannot use '{item}'. Give each old value one id: 0:0,128:1,#ff0000:2."
-            )
-    if not mapping:
-        raise MasklintError("--map is empty. Write it as 0:0,128:1,255:2.")
-    return mapping
-
-
-def spell_map(mapping: Mapping, colour: bool) -> str:
+def spell_map(mapping: ValueMap, colour: bool) -> str:
     """The text that `parse_map` reads."""
     pairs = sorted({round(old): new for old, new in mapping.items()}.items())
     return ",".join(f"#{old:06x}:{new}" if colour else f"{old}:{new}" for old, new in pairs)
 
 
-def from_map(given: Mapping, scheme: Scheme, noisy: bool) -> Mapping | None:
+def from_map(given: ValueMap, scheme: Scheme, noisy: bool) -> ValueMap | None:
     """`given`, completed for the set. None if it is not about this set, or was applied already.
 
     In a `noisy` set a class may have drifted a little from the value that the user knows.
@@ -71,7 +51,7 @@ def from_map(given: Mapping, scheme: Scheme, noisy: bool) -> Mapping | None:
     return mapping if any(old != new for old, new in mapping.items()) else None
 
 
-def consecutive(scheme: Scheme) -> Mapping:
+def consecutive(scheme: Scheme) -> ValueMap:
     """Ids from 0: the background, then the declared classes in their order, then any others."""
     ranks = {as_whole(value): rank for value, rank in scheme.table_ids.items()}
     others = sorted({as_whole(value) for value in scheme.values} - set(ranks))
@@ -86,7 +66,7 @@ def consecutive(scheme: Scheme) -> Mapping:
     return {value: ids[as_whole(value)] for value in scheme.legal}
 
 
-def for_profile(profile: Profile, scheme: Scheme) -> Mapping | None:
+def for_profile(profile: Profile, scheme: Scheme) -> ValueMap | None:
     if profile.ids or not scheme.values:
         return None
     spread = scheme.colour or not is_id_like(scheme.values) or scheme.values[-1] == profile.ignore
@@ -107,21 +87,25 @@ def _whole(value: Value) -> int:
 
 def refuse_unsettled_values(scheme: Scheme, records: Sequence[Record]) -> None:
     """Raises RefusedError unless each inferred value means one class in every file."""
-    if scheme.colour:
-        unlisted = [value for value in scheme.values if value and value not in scheme.table_ids]
-        if unlisted and any(scheme.table_ids):
-            raise RefusedError(f"its class table does not list {scheme.examples(unlisted)}. Add it")
-        return
-    levels = sorted({_whole(value) for value in scheme.legal} - {0})
+    unlisted = [value for value in scheme.values if value and value not in scheme.table_ids]
+    if unlisted and any(scheme.table_ids):  # it would get an id that has another class's name
+        raise RefusedError(f"its class table does not list {scheme.examples(unlisted)}. Add it")
+    levels = [] if scheme.colour else sorted({_whole(value) for value in scheme.legal} - {0})
     if scheme.values_declared or not levels or levels[0] < _LOWEST_STRETCHED_LEVEL:
         return
     files = {frozenset(r.tally.classes) for r in records if r.tally.high and not r.header.palette}
-    stretched = levels[-1] in (255, 65535) and all(levels[-1] in classes for classes in files)
-    close = [pair for pair in pairwise(levels) if pair[1] - pair[0] <= _ROUNDING_SLIP]
     held = set().union(*files)
-    for pair in combinations(levels, 2) if stretched else close * (2 * len(close) < len(levels)):
+    for pair in _interchangeable(levels, files):
         if held.issuperset(pair) and not any(classes.issuperset(pair) for classes in files):
             raise RefusedError(
                 f"its levels differ from file to file ({pair[0]} in some, {pair[1]} in others), as "
                 "when each is stretched to be seen. If each is a class, list them in --classes"
             )
+
+
+def _interchangeable(levels: list[int], files: set[frozenset[Value]]) -> Iterable[tuple[int, int]]:
+    """Return the pairs of levels that may be one class, unless some file holds both."""
+    if levels[-1] in ENCODINGS and all(levels[-1] in classes for classes in files):
+        return combinations(levels, 2)  # every file is stretched to the top
+    close = [(low, high) for low, high in pairwise(levels) if high - low <= _ROUNDING_SLIP]
+    return close if 2 * len(close) < len(levels) else []

@@ -75,6 +75,7 @@ class UndoResult:
     restored: list[str] = field(default_factory=list)
     refused: list[Refused] = field(default_factory=list)
     earlier_runs: int = 0
+    notes: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"UndoResult({len(self.restored):,} restored, {len(self.refused):,} refused)"

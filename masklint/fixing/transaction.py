@@ -85,9 +85,15 @@ class Transaction:
         own = Renumbering(relative(folder, self._root), colour, sorted(mapping.items()), later)
         self._journal.renumberings.append(own)
 
-    def note_setting(self, file: str, folder: str, keys: Sequence[str], before: object) -> None:
+    def note_setting(
+        self, file: str, folder: str, keys: Sequence[str], before: object, after: object
+    ) -> None:
         file, folder = relative(file, self._root), relative(folder, self._root)
-        self._journal.settings.append(ChangedSetting(file, folder, list(keys), before))
+        self._journal.settings.append(ChangedSetting(file, folder, list(keys), before, after))
+
+    @property
+    def has_entries(self) -> bool:
+        return bool(self._journal.entries)
 
     def secure(self) -> None:
         """Step 2."""

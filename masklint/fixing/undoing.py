@@ -2,47 +2,56 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from contextlib import ExitStack
 
 from masklint.errors import MasklintError
 from masklint.fixing.companions import undo_companions
 from masklint.fixing.files import digest_of, read_if_present, sync_folder, write_durably
 from masklint.fixing.journal import Entry
+from masklint.fixing.list_files import ListFinder
 from masklint.fixing.results import Refused, UndoResult
 from masklint.fixing.store import STORE_NAME, KeptFix, Store
 from masklint.fixing.transaction import drop_transit, finish, restore
 from masklint.storage.local import is_litter
 from masklint.storage.paths import Display, absolute, is_within, parent, relative
+from masklint.wording import some
 
 
 def undo_last(path: str, backup_dir: str | None) -> UndoResult:
-    show = Display()
-    stores = Store.above(path, backup_dir)
-    for folder, below, _ in os.walk(path) if not backup_dir else ():
-        if STORE_NAME in below and absolute(folder) != path:
-            stores.append(Store(absolute(folder)))
-        below[:] = [name for name in below if not is_litter(name)]
+    show, result = Display(), UndoResult()
+    stores = [*Store.above(path, backup_dir), *([] if backup_dir else _stores_below(path))]
     stores = [store for store in stores if any(run.concerns(path) for run in store.runs())]
-    result = UndoResult()
     with ExitStack() as stack:
         try:
             for store in stores:
                 stack.enter_context(store.locked())
-            near = [run for store in stores for run in store.runs() if run.concerns(path)]
-            runs = [run for run in near if _has_work(run, path)]
-            if not runs:
-                raise MasklintError(_explain_nothing(path, near, show))
-            last = max(run.journal.time for run in runs)
-            for run in runs:
-                if run.journal.time == last:
-                    _undo(run, path, result, show)
+            last, result.earlier_runs = _last_runs(stores, path, show)
+            for run in last:
+                _undo(run, path, result, show)
         except OSError as error:
             raise MasklintError(
                 f"Undo stopped: {error}. Every file is whole. "
                 "Mend that, and run `masklint undo` again."
             ) from None
-    result.earlier_runs = len({run.journal.time for run in runs}) - 1
     return result
+
+
+def _stores_below(path: str) -> Iterator[Store]:
+    for folder, below, _ in os.walk(path):
+        if STORE_NAME in below and absolute(folder) != path:
+            yield Store(absolute(folder))
+        below[:] = [name for name in below if not is_litter(name)]
+
+
+def _last_runs(stores: list[Store], path: str, show: Display) -> tuple[list[KeptFix], int]:
+    """Return the last run that changed `path`, in each of its stores, and how many came before."""
+    near = [run for store in stores for run in store.runs() if run.concerns(path)]
+    runs = [run for run in near if _has_work(run, path)]
+    if not runs:
+        raise MasklintError(_explain_nothing(path, near, show))
+    times = {run.journal.time for run in runs}
+    return [run for run in runs if run.journal.time == max(times)], len(times) - 1
 
 
 def _explain_nothing(path: str, near: list[KeptFix], show: Display) -> str:
@@ -116,6 +125,11 @@ def _undo(run: KeptFix, path: str, result: UndoResult, show: Display) -> None:
     gone = set(map(id, restored))
     run.journal.entries = [entry for entry in run.journal.entries if id(entry) not in gone]
     undo_companions(run, path, restored, result, show)
+    back = {run.resolve(e.new_path): run.resolve(e.path) for e in restored if e.path != e.new_path}
+    if stale := list(ListFinder([run.root]).follow(back).updated):  # written since the fix
+        result.notes.append(
+            f"These still name a mask as it was when fixed: {some(stale, 5, show)}."
+        )
     for folder in filter(os.path.isdir, {parent(old) for _, old, _ in masks}):
         drop_transit(folder)
         sync_folder(folder)

@@ -46,6 +46,8 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     #: Some files of a binary set store foreground as 1, so the 255 of others may mean ignore.
     has_ones: bool = False
     consent: Consent = Consent()
+    #: Declared grey levels that fill a region in no mask.
+    thin_classes: tuple[Value, ...] = ()
     names: dict[Value, str] = {}
     #: The position of each value among the declared classes.
     table_ids: dict[Value, int] = {}
@@ -210,7 +212,8 @@ def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
     return tuple(
         value
         for value in in_terms_of(tally.classes, record, scheme.colour)
-        if value not in legal and all(gap(value, known, scheme.colour) > slack for known in legal)
+        if as_whole(value) not in legal
+        and all(gap(value, known, scheme.colour) > slack for known in legal)
     )
 
 

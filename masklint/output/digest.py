@@ -85,7 +85,8 @@ def fix_risks(audit: Audit) -> tuple[bool, bool]:
             whole = not audit.settings.staged and audit.survey.scope.holds(masks.layout.folder)
             binary = masks.scheme.kind == "binary" and whole
             chosen = masks.declared.encoding or masks.profile
-            zero_one |= binary and masks.scheme.foreground != 1 and not chosen
+            one_bit = any(sample.record.header.bits == 1 for sample in masks.samples)
+            zero_one |= binary and (one_bit or masks.scheme.foreground != 1) and not chosen
             kept = audit.settings.keep_names or masks.stored.choice.keep_names
             renames |= not kept and any(
                 s.record.header.lossy

@@ -143,5 +143,6 @@ def render_undo(result: UndoResult, verbose: bool) -> Iterator[str]:
     ]
     yield from first_rows([*many, *((path, "") for path in few)], None if verbose else 10, "  ")
     yield from _refusals(result.refused, None if verbose else 3)
+    yield from notes(result.notes, None)
     if result.earlier_runs:
         yield f"{count(result.earlier_runs, 'earlier run')} can still be undone."

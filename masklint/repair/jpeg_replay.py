@@ -10,7 +10,6 @@ from masklint.formats.raster import Array, JpegSettings
 from masklint.measure.channels import channels_of, components, pack, unpack
 from masklint.measure.distances import nearest_class
 from masklint.measure.mask import Mask
-from masklint.measure.runs import distinct_values
 
 #: The defaults of Pillow and OpenCV come first, then the round numbers that people type.
 _QUALITIES = sorted(range(30, 101), key=lambda quality: (quality not in (75, 95), quality % 5))
@@ -35,19 +34,21 @@ def replay_jpeg(mask: Mask, stored: Array, labels: Array, colour: bool) -> Array
     return replayed
 
 
-def corrected_by_replay(mask: Mask, stored: Array, labels: Array, colour: bool) -> Array:
+def corrected_by_replay(
+    mask: Mask, stored: Array, labels: Array, classes: Array, colour: bool
+) -> Array:
     """Return labels whose replay is closer to the stored plane, if a few rounds find some.
 
     Ringing carries some pixels to another class. Less the replay's ringing, they come back.
     """
     if not (settings := _settings(mask, stored, labels, colour)):
         return labels
-    levels, replayed = distinct_values(labels), _round_trip(labels, settings, colour)
+    replayed = _round_trip(labels, settings, colour)
     for _ in range(_ROUNDS):
         rest = without_jpeg_noise(stored, labels, replayed, colour)
         odd, candidate = rest != labels, labels.copy()
-        nearest = nearest_class(components(rest[odd], colour), components(levels, colour))[0]
-        candidate[odd] = levels[nearest]
+        nearest = nearest_class(components(rest[odd], colour), components(classes, colour))[0]
+        candidate[odd] = classes[nearest]
         if np.array_equal(candidate, labels):
             break
         closer = _round_trip(candidate, settings, colour)

@@ -17,6 +17,8 @@ from masklint.repair.residuals import Comparison
 
 NoiseCause = Literal["jpeg", "blur", "soft-brush"]
 WAY_FORWARD = "If it is noise, pass --kind binary or --classes"
+#: For masks of several labels, which --kind binary would merge.
+LIST_CLASSES = "If it is noise, list the true classes in --classes"
 _TO_THRESHOLD = "To threshold it, pass --kind binary"
 
 # JPEG
@@ -28,6 +30,8 @@ _MIN_HALO_SHARE = 0.08
 _RINGING_PEAK = 5
 #: With more of a file changed, too little is flat to show that each label has one value.
 _MAX_NOISY_SHARE = 0.35
+#: Saving a JPEG again leaves dust this faint, anywhere.
+_MAX_DUST = 3
 _MIN_RINGING, _MIN_COLOUR_RINGING, _MAX_RINGING = 12, 24, 72
 
 # Blur
@@ -49,6 +53,8 @@ _MAX_TIP_SHARE, _FEW_TIPS = 0.03, 6
 #: Two flat pixels of one value are a region, but ringing makes this share flat, and this many.
 _FLAT_BY_CHANCE, _MAX_FLAT_BY_CHANCE = 0.005, 24
 _FLAT_BLOCK_SHARE = 0.12
+#: With the classes given, it takes this many.
+_MIN_REGION = 10
 #: An edge narrower than this cannot fill 3x3 pixels.
 _NARROW_EDGE = 1.3
 #: A ledge is a step of less than this share of those beside it. Corners and near misses of two
@@ -80,7 +86,7 @@ def find_noise_cause(
     explained = noise.rings | noise.blends
     if noise.is_blurred and listed is None:
         noise.refuse_soft_edges()
-    noise.refuse_regions()
+    noise.refuse_regions(strong_only=listed is not None)
     if listed is not None:
         explained |= ~np.isin(changes.values, listed)
     elif not noise.is_blurred and not noise.ringing:
@@ -93,6 +99,10 @@ def find_noise_cause(
         return "jpeg" if lossy or (noise.ringing and not noise.is_blurred) else "blur"
     if noise.are_dabs(~explained):
         return "soft-brush"
+    if listed is not None:
+        raise RefusedError(
+            noise.describe(~explained, "class {} would be erased", "Export it again")
+        )
     raise PossibleClassError(noise.describe(~explained, "thin part of about {} may be a class"))
 
 
@@ -127,7 +137,8 @@ class _Noise:
         changes = self.changes
         # Ringing swings both ways, so it leaves some pixel of every 3x3 near its label.
         swings = ~changes.surrounded | self._has_chroma
-        return changes.near_edge & (changes.errors <= self.ringing) & swings
+        dust = (changes.errors <= _MAX_DUST) & ~changes.flat & self.lossy
+        return (changes.near_edge & (changes.errors <= self.ringing) & swings) | dust
 
     @cached_property
     def is_blurred(self) -> bool:
@@ -185,8 +196,14 @@ class _Noise:
         candidates[candidates] = off <= np.maximum(self.ringing, changes.errors[candidates] / 8)
         return candidates
 
-    def refuse_regions(self) -> None:
+    def refuse_regions(self, strong_only: bool) -> None:
+        """With the classes given, a faint shade of one of them is noise even if it is flat."""
         changes = self.changes
+        if strong_only:
+            if _most_repeats(changes.values[(flat := changes.flat & self._strong)]) >= _MIN_REGION:
+                what = "region of {} is no listed class"
+                raise RefusedError(self.describe(flat, what, "Add it to --classes"))
+            return
         labels = self.comparison.labels
         covered = (
             len(changes.errors) > _MAX_NOISY_SHARE * labels.size
@@ -246,14 +263,16 @@ class _Noise:
         spread = _most_repeats(self.changes.values[strong]) <= max(1, np.count_nonzero(strong) / 3)
         return bool(few and spread and self.changes.hairline[strong].all())
 
-    def describe(self, doubtful: Array, what: str) -> str:
+    def describe(self, doubtful: Array, what: str, advice: str = "") -> str:
         """Name the doubtful pixel that changed most, so that the user can look at it."""
         worst = int((self.changes.errors * doubtful).argmax())
         value, position = self.changes.values[worst].item(), self.changes.positions[worst]
         axes = ("slice", "row", "column")[-len(position) :]
         place = ", ".join(f"{axis} {at}" for axis, at in zip(axes, position, strict=True))
         spelt = f"#{value:06x}" if self.comparison.colour else f"{value:g}"
-        return f"its {what.format(spelt)} ({place}). {WAY_FORWARD}"
+        two_toned = len(self.comparison.levels) <= 2 and not self.comparison.colour
+        advice = advice or (WAY_FORWARD if two_toned else LIST_CLASSES)
+        return f"its {what.format(spelt)} ({place}). {advice}"
 
 
 def _most_repeats(values: Array) -> int:

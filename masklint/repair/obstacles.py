@@ -24,7 +24,7 @@ from masklint.model.scheme import (
     unknown_regions,
 )
 from masklint.repair.clean_options import CleanOptions
-from masklint.repair.noise_causes import WAY_FORWARD
+from masklint.repair.noise_causes import LIST_CLASSES, WAY_FORWARD
 from masklint.repair.verifier import CLOSE_IDS, GRADED, MIN_BLENDED_SPACING, WIDE_RANGE
 
 #: Each returns the reason and the way forward, or None.
@@ -171,27 +171,39 @@ _OF_CLASS_MASKS: tuple[Check, ...] = (
 
 def likely_refusal(record: Record, cleaning: CleanOptions) -> str | None:
     """Return what the verifier is likely to say against cleaning the mask. It errs towards no."""
-    scheme, tally = cleaning.scheme, record.tally
+    scheme = cleaning.scheme
     if scheme.consent.binary or scheme.consent.classes or not stray_pixels(record, scheme):
         return None
-    binary, strays = scheme.kind == "binary", stray_values(record, scheme)
+    binary = scheme.kind == "binary"
     colour = record.layout == "colour" if binary else scheme.colour
     labels = (0, own_foreground(record, scheme)) if binary else tuple(scheme.legal)
+    advice = WAY_FORWARD if binary and not colour else LIST_CLASSES
     if fractions := _fractions(record):
         return None if all(as_whole(value) in labels for value in fractions) else GRADED
-    if tally.noise is None:
-        spelt = scheme.examples(strays)
-        return f"its edges are sharp, so {spelt} may be a class. {WAY_FORWARD}"
-    if not colour and max(labels) > 255 and sorted(labels) != [0, 65535]:
+    if record.tally.noise is None:
+        strays = scheme.examples(stray_values(record, scheme))
+        return f"its edges are sharp, so {strays} may be a class. {advice}"
+    if not colour and (reason := _unusual_range(labels)):
+        return reason
+    spelt = _part_off_labels(record, labels, colour)
+    return spelt and f"its part of about {spelt} may be a class. {advice}"
+
+
+def _unusual_range(labels: tuple[Value, ...]) -> str | None:
+    if max(labels) > 255 and sorted(labels) != [0, 65535]:
         return WIDE_RANGE
-    if not colour and _spacing(labels) < MIN_BLENDED_SPACING:
-        return CLOSE_IDS
-    for value in in_terms_of((*tally.classes, *tally.noise.suspects), record, colour):
-        point, centres = (components(np.array(own), colour) for own in ([value], labels))
-        distance = off_blends(point, centres) if colour else np.abs(point - centres).min()
-        if distance > 2 * TOLERANCE * (1 if colour else max(1, max(labels) / 255)):
-            spelt = f"#{int(value):06x}" if colour else f"{value:g}"
-            return f"its part of about {spelt} may be a class. {WAY_FORWARD}"
+    return CLOSE_IDS if _spacing(labels) < MIN_BLENDED_SPACING else None
+
+
+def _part_off_labels(record: Record, labels: tuple[Value, ...], colour: bool) -> str | None:
+    """Return a value under the noise that is no label, and no blend of two colours."""
+    tally, centres = record.tally, components(np.array(labels), colour)
+    reach = 2 * TOLERANCE * (1 if colour else max(1, max(labels) / 255))
+    suspects = tally.noise.suspects if tally.noise else ()
+    for value in in_terms_of((*tally.classes, *suspects), record, colour):
+        point = components(np.array([value]), colour)
+        if (off_blends(point, centres) if colour else np.abs(point - centres).min()) > reach:
+            return f"#{int(value):06x}" if colour else f"{value:g}"
     return None
 
 

@@ -1,5 +1,6 @@
 """The one way from a stored mask to new labels. `fix`, `eval` and `clean_array` all take it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from masklint.config.settings import DEFAULT_THRESHOLD
 from masklint.errors import MasklintError, RefusedError
 from masklint.formats.raster import Array, Value
+from masklint.measure.distances import TOLERANCE
 from masklint.measure.mask import Mask, Record
 from masklint.measure.runs import distinct_values, renumber
 from masklint.model.scheme import own_foreground
@@ -62,12 +64,25 @@ def _repair_classes(mask: Mask, record: Record, cleaning: CleanOptions) -> Repai
     safe_edits = [edit for edit in cleaning.edits if edit.safe]
     labels = _edited(snap_to_classes(mask, stored, record, scheme), safe_edits, mask)
     cause, changed = verify_cleaning(mask, stored, labels, scheme.colour, scheme.consent)
+    if cause not in ("none", "jpeg-replayed", "rounding") and record.tally.noise:
+        _refuse_erasing(scheme.thin_classes, stored, labels)
     labels, guessed = _with_guesses(labels, cleaning, mask)
     if cleaning.mapping:
         present = distinct_values(labels).tolist()
         verify_renumbering(present, cleaning.mapping, scheme.colour, cleaning.values_asked)
         labels = renumber(labels, cleaning.mapping)
     return Repaired(labels, cause, changed + guessed)
+
+
+def _refuse_erasing(thin_classes: Sequence[Value], stored: Array, labels: Array) -> None:
+    """A declared class that is nowhere broad may be a rim, which looks just like a blurred edge."""
+    for value in thin_classes:
+        near = np.count_nonzero((stored >= value - TOLERANCE) & (stored <= value + TOLERANCE))
+        if 2 * np.count_nonzero(labels == value) < near:
+            raise RefusedError(
+                f"its class {value:g} is too thin to be told from its noise. Export it again, "
+                "or leave that value out of --classes if no mask has it"
+            )
 
 
 def _with_guesses(labels: Array, cleaning: CleanOptions, mask: Mask) -> tuple[Array, int]:

@@ -18,7 +18,7 @@ from masklint.measure.runs import distinct_values, joint_runs, renumber
 from masklint.measure.tally import MAX_VALUES
 from masklint.model.scheme import Consent, as_whole, is_lone_id
 from masklint.repair.jpeg_replay import distance, replay_jpeg, without_jpeg_noise
-from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause, find_noise_cause
+from masklint.repair.noise_causes import LIST_CLASSES, WAY_FORWARD, NoiseCause, find_noise_cause
 from masklint.repair.residuals import MAX_FAINT, Comparison
 
 #: none: no pixel changed. jpeg-replayed: compressing the result gives the stored file, exactly.
@@ -33,7 +33,7 @@ _MAX_DRIFT = 12
 
 GRADED = f"its values are fractions, as in a probability map. {WAY_FORWARD}"
 WIDE_RANGE = f"its values span a wide range, as depth does. {WAY_FORWARD}"
-CLOSE_IDS = f"its ids lie too close together to tell a blend from a thin class. {WAY_FORWARD}"
+CLOSE_IDS = f"its values lie too close together to tell a blend from a thin class. {LIST_CLASSES}"
 
 
 def verify_cleaning(
@@ -57,7 +57,12 @@ def verify_cleaning(
         return "asked", changed
     if stored.dtype.kind == "f" and _only_rounds(stored, labels):
         return "rounding", changed
+    return _verify_noise(mask, stored, labels, replayed, colour, consent), changed
 
+
+def _verify_noise(
+    mask: Mask, stored: Array, labels: Array, replayed: Array | None, colour: bool, consent: Consent
+) -> Cause:
     levels = distinct_values(labels)
     if not consent.classes:
         _refuse_measurements(stored, levels, colour)
@@ -69,7 +74,7 @@ def verify_cleaning(
     if lossy:
         labels, levels = _at_own_levels(stored, labels, levels, colour)
         if np.array_equal(stored, labels):
-            return "jpeg", changed
+            return "jpeg"
     unit = 1 if colour else max(1, float(levels[-1]) / 255)
     spacing = class_spacing(components(levels, colour)) / unit
     comparison = Comparison(stored, labels, colour, levels, unit, min(MAX_FAINT, spacing / 4))
@@ -77,7 +82,7 @@ def verify_cleaning(
     cause = find_noise_cause(comparison, lossy, listed)
     if spacing < MIN_BLENDED_SPACING and not consent.classes:
         raise RefusedError(CLOSE_IDS)
-    return cause, changed
+    return cause
 
 
 def verify_renumbering(

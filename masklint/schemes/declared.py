@@ -1,6 +1,6 @@
 """Laying what the user or a class table declares over what was inferred."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -8,14 +8,24 @@ from masklint.config.classes import ClassTable
 from masklint.config.settings import FOREGROUNDS, Declared, Kind
 from masklint.errors import MasklintError
 from masklint.formats.raster import Value
+from masklint.measure.distances import TOLERANCE
 from masklint.measure.mask import Record
-from masklint.model.scheme import ENCODINGS, Consent, Scheme, gap, unknown_regions
+from masklint.model.scheme import (
+    ENCODINGS,
+    Consent,
+    Scheme,
+    as_whole,
+    gap,
+    is_id_like,
+    unknown_regions,
+)
 from masklint.schemes.inferred import infer_scheme, palette_conflict
 from masklint.storage.paths import name_of
 from masklint.wording import some
 
 #: A table's colour that is no further than this from a file's still names it.
 _NEARLY = 8
+_WHITE = 0xFFFFFF
 #: The surest first. Among ids, those after the first two often name the ignore value instead.
 _BACKGROUND_NAMES = ("background", "bg", "unlabeled", "unlabelled", "void", "none")
 
@@ -29,18 +39,27 @@ def settle_scheme(
         binary=declared.kind_given and declared.kind == "binary",
         classes=tuple(sorted(scheme.legal)) if listed else (),
     )
+    if scheme.values_declared and not scheme.colour and not is_id_like(scheme.values):
+        held = {value for record in records for value in record.tally.classes}
+        thin = (v for v in scheme.values if all(abs(v - own) > TOLERANCE for own in held))
+        scheme = replace(scheme, thin_classes=tuple(thin))
     return replace(scheme, consent=consent, background=_background(scheme))
 
 
 def _background(scheme: Scheme) -> Value:
-    """The class that is named as the background, wherever it is listed and whatever its colour."""
-    named = {name.strip("_ ").lower(): value for value, name in scheme.names.items()}
     if scheme.kind == "binary":
         return 0
-    for name in _BACKGROUND_NAMES if scheme.colour else _BACKGROUND_NAMES[:2]:
-        if named.get(name) in scheme.values:
-            return named[name]
+    named = _named_background(scheme.names, scheme.colour)
+    if named is not None and named in scheme.values:
+        return named
     return 0 if scheme.colour and 0 in scheme.values else scheme.background
+
+
+def _named_background(names: Mapping[Value, str], colour: bool) -> Value | None:
+    """Return the class that is called the background, wherever it is listed."""
+    by_name = {name.strip("_ ").lower(): value for value, name in names.items()}
+    wanted = _BACKGROUND_NAMES if colour else _BACKGROUND_NAMES[:2]
+    return next((by_name[name] for name in wanted if name in by_name), None)
 
 
 def _declared_over_inferred(
@@ -68,7 +87,7 @@ def _declared_over_inferred(
     if not table.source:
         return stated
     misfits = [unknown_regions(record, stated) for record in records]
-    if 2 * sum(map(bool, misfits)) <= len(records) and _covers_inks(stated, scheme):
+    if 2 * sum(map(bool, misfits)) <= len(records) and _covers_foreground(stated, scheme):
         return stated
     return _with_names_only(scheme, stated, sorted(set().union(*misfits)))
 
@@ -76,16 +95,16 @@ def _declared_over_inferred(
 def _from_table(
     inferred: Scheme, table: ClassTable, kind: Kind | None, ignore: Value | None
 ) -> Scheme:
-    renumbered = set(inferred.values) <= set(table.ids) and not inferred.colour
-    colour = bool(table.colours) and (inferred.colour or not (table.source or renumbered))
+    colour = _is_read_by_colour(inferred, table)
     listed: tuple[Value, ...] = table.colours if colour else table.ids
+    names = {value: name for value, name in zip(listed, table.names, strict=True) if name}
     # Tables leave the ignore value out. A typed list means exactly what it says.
     if ignore is None and table.source and inferred.ignore not in listed:
         ignore = inferred.ignore
     values = tuple(sorted(set(listed) - {ignore}))
     if kind is None:
-        two_tone = len(values) == 2 and values[0] == 0 and ignore is None and not colour
-        kind = "binary" if two_tone else "colours" if colour else "classes"
+        two_tone = len(values) == 2 and values[0] == 0 and not _named_background(names, colour)
+        kind = "colours" if colour else "binary" if two_tone and ignore is None else "classes"
     if kind == "binary" and (len(values) != 2 or values[0] != 0):
         raise MasklintError("A binary set has two classes, 0 and one more. Change --classes.")
     return replace(
@@ -96,15 +115,33 @@ def _from_table(
         colour=colour,
         kind_declared=inferred.kind_declared or not table.source,
         values_declared=True,
-        names={value: name for value, name in zip(listed, table.names, strict=True) if name},
+        names=names,
         table_ids={value: at for at, value in enumerate(v for v in listed if v != ignore)},
         table=table.source,
     )
 
 
-def _covers_inks(stated: Scheme, inferred: Scheme) -> bool:
+def _is_read_by_colour(inferred: Scheme, table: ClassTable) -> bool:
+    """Whether the masks hold a table's colours, and not its ids. Greys are colours too."""
+    if not table.colours or inferred.colour:
+        return bool(table.colours)
+    if set(map(as_whole, inferred.values)) <= set(table.ids):
+        return False
+    if not table.source:
+        return True
+    # White on black, with black listed first, means the same as 0/1 and so stays binary.
+    black_is_object = _named_background(dict(zip(table.colours, table.names, strict=True)), True)
+    plain = table.colours == (0, _WHITE) and not black_is_object
+    return not plain and {value * _WHITE // 255 for value in inferred.values} <= set(table.colours)
+
+
+def _covers_foreground(stated: Scheme, inferred: Scheme) -> bool:
     """A mostly empty 0/255 set has few files to contradict a table of 0 and 1."""
-    return inferred.kind != "binary" or inferred.foreground in stated.legal
+    return (
+        inferred.kind != "binary"
+        or (stated.colour and not inferred.colour)
+        or as_whole(inferred.foreground) in stated.legal
+    )
 
 
 def _with_names_only(inferred: Scheme, stated: Scheme, unknown: list[Value]) -> Scheme:

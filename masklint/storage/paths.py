@@ -108,3 +108,12 @@ def _translate_part(part: str) -> str:
         return re.compile(part.replace("[!", "[^")).pattern
     except re.error:  # "[2024-01]" is a name, not a range
         return re.escape(part)
+
+
+def outermost(folders: Iterable[str]) -> list[str]:
+    """Return the folders that lie in no other of them."""
+    kept: list[str] = []
+    for folder in sorted(set(folders)):
+        if not any(is_within(folder, other) for other in kept):
+            kept.append(folder)
+    return kept

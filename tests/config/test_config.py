@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import masklint
-from masklint.config.classes import TABLE_NAMES, parse_classes, read_table
+from masklint.config.classes import TABLE_NAMES, parse_classes, parse_map, read_table
 from masklint.config.loading import CONFIG_NAMES, load_settings
 from masklint.discovery.list_files import read_pairs
-from masklint.fixing.renumbering import parse_map
 from masklint.storage.local import Storage
 from masklint.storage.paths import compile_globs
 from masklint.testing import write_files

@@ -8,6 +8,7 @@ import nrrd
 import numpy as np
 import pytest
 import tifffile
+from skimage.morphology import dilation
 
 import masklint
 from masklint.testing import write_files
@@ -288,3 +289,67 @@ def test_two_maps_in_turn_add_up(data):
         masklint.fix(data, map="1:2,2:1")
     masklint.fix(write_files(data, {"masks/9.png": THREE}))
     assert all(np.array_equal(load(data / f"masks/{n}.png"), shapes(0, [2, 1])) for n in (0, 9))
+
+
+@pytest.mark.parametrize("damage", ["jpeg", "resized"])
+def test_a_declared_hairline_rim_is_recovered_or_refused(data, damage):
+    truth = changed(shapes(), (shapes() == 0) & (dilation(shapes()) > 0), 128)
+    stored = saved(truth, "JPEG", quality=95) if damage == "jpeg" else resized(truth, 0.7)
+    before = snapshot(masks_only(data, stored))
+    result = masklint.fix(data, classes="0,128,255")
+    if damage == "jpeg":
+        assert np.array_equal(load(data / "masks/0.png"), truth)
+    else:
+        assert ("too thin" in result.refused[0].reason, snapshot(data)) == (True, before)
+
+
+def test_near_whole_floats_follow_their_table(data):
+    masks_only(data, shapes(0, [1, 3, 5]) * np.float32(0.9999999), extension="npy")
+    table = b"id,name\n0,bg\n1,liver\n2,kidney\n3,spleen\n5,tumour\n"
+    masklint.fix(write_files(data, {"_classes.csv": table}), to_ids=True)
+    assert np.array_equal(load(data / "masks/0.npy"), shapes(0, [1, 3, 4]))
+    assert (data / "_classes.csv").read_bytes() == table.replace(b"5,", b"4,")
+
+
+def test_a_value_that_the_table_lacks_does_not_get_anothers_name(data):
+    masks_only(data, shapes(0, [1, 7]))
+    before = snapshot(write_files(data, {"class_names.txt": b"bg\nliver\nkidney\n"}))
+    assert "does not list 7" in masklint.fix(data, to_ids=True).notes[0]
+    assert snapshot(data) == before
+
+
+def test_a_setting_that_sets_share_is_not_changed_for_one(data):
+    files = sound(2, [1, 2], "north/") | sound(2, [1, 2], "south/")
+    write_files(data, files | {"masklint.toml": b'classes = { 0 = "bg", 1 = "a", 2 = "b" }\n'})
+    masklint.fix("north", map="1:2,2:1")
+    assert [found.names["1"] for found in masklint.check(data).sets] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "crack"),
+    [
+        ("labelmap.txt", b"background:255,255,255::\ncrack:0,0,0::\n", 0),
+        ("labelmap.txt", b"a crack:255,255,255::\nbackground:0,0,0::\n", 255),
+        ("labelmap.txt", b"background:0,0,0::\ncrack:255,255,255::\n", 255),
+        ("_classes.csv", b"id,name\n255,background\n0,crack\n", 0),
+    ],
+)
+def test_black_and_white_follow_their_table(data, name, text, crack):
+    masks_only(data, rgb(shapes() if crack else 255 - shapes()))
+    masklint.fix(write_files(data, {name: text}), to_ids=True)
+    assert np.array_equal(load(data / "masks/0.png"), shapes(0, [1]))
+    assert masklint.check(data).sets[0].names["0"] == "background"
+
+
+def test_a_later_file_with_old_values_fails_a_check_and_can_extend_the_map(data):
+    masklint.fix(masks_only(data, THREE), to_ids=True)
+    write_files(data, {"masks/9.png": shapes(0, [128, 255, 200])})
+    assert faults(data) == [("mixed-encoding", "9.png")]
+    assert "--map 0:0,128:1,255:2,..." in masklint.fix(data).refused[0].reason
+    assert masklint.fix(data, map="0:0,128:1,255:2,200:3").remaining == []
+    assert np.array_equal(load(data / "masks/9.png"), shapes(0, [1, 2, 3]))
+
+
+def test_a_file_that_may_lack_a_swap_is_named(data):
+    masklint.fix(masks_only(data, IDS), map="1:2,2:1")
+    assert "9.png" in masklint.fix(write_files(data, {"masks/9.png": shapes(9, [1, 2])})).notes[0]

@@ -167,3 +167,23 @@ def test_originals_stay_out_of_what_dvc_versions(data):
         True,
     )
     assert len(masklint.undo("set").restored) == 3
+
+
+def test_undo_keeps_later_edits_of_the_config(data):
+    config = data / "masklint.toml"
+    config.write_text('[sets.masks]\nclasses = { 0 = "bg", 100 = "liver", 200 = "splen" }\n')
+    masklint.fix(masks_only(data, shapes(0, [100, 200])), to_ids=True)
+    config.write_text(config.read_text().replace("splen", "spleen") + "# ours\n")
+    assert "sets.masks.classes was edited" in masklint.undo(data).refused[0].reason
+    assert all(text in config.read_text() for text in ("spleen", "# ours"))
+    assert "map" not in config.read_text()
+
+
+def test_undo_names_a_later_list_that_it_leaves_stale(data):
+    masklint.fix(write_files(data, sound(extension="jpg")))
+    assert "val.txt" in masklint.undo(write_files(data, {"val.txt": b"masks/1.png\n"})).notes[0]
+
+
+def test_one_bit_masks_get_the_warning_about_loaders(data, cli):
+    masks_only(data, shapes() > 0)
+    assert "--encoding 0/255" in cli("fix").out

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from masklint.model.scheme import own_foreground
 from masklint.rules import MaskSet, Problem, Rule
+from masklint.schemes.stored_map import StoredMap
 
 
 class MixedEncoding(Rule):
@@ -9,7 +10,8 @@ class MixedEncoding(Rule):
 
     ## What it finds
     Masks that store foreground as 1, 255 or 65535 where most of their set uses another of
-    those. Empty and 1-bit files fit any encoding. Also palette files in a set of RGB colours.
+    those. Empty and 1-bit files fit any encoding. Also palette files in a set of RGB
+    colours, and masks that lack the renumbering that their set has had.
 
     ## Why it matters
     No single line of loading code reads both: `mask / 255` erases the 0/1 files, and
@@ -26,13 +28,20 @@ class MixedEncoding(Rule):
     remedy = "clean"
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
-        scheme = masks.scheme
-        if scheme.kind == "colours" and any(s.record.layout == "colour" for s in masks.samples):
+        if text := masks.stored.choice.map:
+            stored = StoredMap(text)
+            for sample in masks.samples:
+                if stored.numbering(sample.record) == "old":
+                    yield Problem(sample.path, f"it has the values from before the map {text}")
+        if masks.scheme.kind == "binary":
+            yield from self._other_foregrounds(masks)
+        elif masks.scheme.colour and any(s.record.layout == "colour" for s in masks.samples):
             for sample in masks.samples:
                 if sample.record.header.palette:
                     yield Problem(sample.path, "it has a palette, where the set has RGB")
-        if scheme.kind != "binary":
-            return
+
+    def _other_foregrounds(self, masks: MaskSet) -> Iterator[Problem]:
+        scheme = masks.scheme
         for sample in masks.samples:
             record = sample.record
             if record.header.bits == 1 or record.layout in ("colour", "bands"):
