@@ -1,10 +1,6 @@
 """Running `fix` on data whose truth is known, and counting the harm."""
 
 import contextlib
-import json
-import shutil
-import tempfile
-import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
@@ -18,6 +14,7 @@ from scipy import ndimage
 import masklint
 from benchmarks.scorecard import figures, label_maps
 from benchmarks.scorecard.damage import Damage
+from benchmarks.scorecard.trials import Summable, copy_of, corpus_samples, scratch, seeded
 from masklint.errors import NoMasksError
 
 #: A class counts as kept if this share of its pixels has one value that no other class has.
@@ -28,7 +25,7 @@ _SPECK_PIXELS = 16
 
 
 @dataclass
-class Score:
+class Score(Summable):
     files: int = 0
     #: Files whose values were damaged, and how many of those `fix` refused.
     noisy: int = 0
@@ -38,20 +35,6 @@ class Score:
     non_masks_written: list[str] = field(default_factory=list)
     needless: list[str] = field(default_factory=list)
     lost_in_blur: list[str] = field(default_factory=list)
-
-    def __add__(self, other):
-        return Score(*(own + vars(other)[name] for name, own in vars(self).items()))
-
-
-def seeded(*parts):
-    return np.random.default_rng(zlib.crc32(repr(parts).encode()))
-
-
-@contextlib.contextmanager
-def _scratch():
-    with tempfile.TemporaryDirectory() as folder:
-        (data := Path(folder, "data")).mkdir()
-        yield data
 
 
 def _fix(folder):
@@ -124,7 +107,7 @@ def score_drawn(name, damage, size, seed, files=4):
         return Score()
     truths = [kind.draw(random, size, number) for number in range(files)]
     score, meanings = Score(files, files * damage.is_noisy), set()
-    with _scratch() as data:
+    with scratch() as data:
         (data / "masks").mkdir()
         for number, labels in enumerate(truths):
             damage.save(table[labels], data / f"masks/{number}")
@@ -163,7 +146,7 @@ def _score_untouchable(title, data, harm):
 
 def score_graded(name, size, seed):
     random = seeded(name, size, seed)
-    with _scratch() as data:
+    with scratch() as data:
         (data / "annotations").mkdir()
         for number in range(4):
             pixels, path = label_maps.graded(random, size, name), data / f"annotations/{number}"
@@ -173,7 +156,7 @@ def score_graded(name, size, seed):
 
 def score_volumes(side, seed, smoothed):
     random = seeded(side, seed)
-    with _scratch() as data:
+    with scratch() as data:
         (data / "labelsTr").mkdir()
         for number in range(2):
             voxels = label_maps.volume(random, side)
@@ -186,27 +169,14 @@ def score_volumes(side, seed, smoothed):
 
 
 def score_figures(name, seed):
-    with _scratch() as data:
+    with scratch() as data:
         figures.write_repository(name, data, seeded(name, seed))
         return _score_untouchable(name, data, "non_masks_written")
 
 
-@contextlib.contextmanager
-def _copy_of(source):
-    with _scratch() as data:
-        shutil.copytree(source, data, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        for folder in (data, *data.rglob("*")):
-            folder.chmod(0o755)
-        yield data
-
-
-def corpus_samples(corpus):
-    return json.loads((corpus / "expected.json").read_text())
-
-
 def score_corpus_sample(corpus, name):
     expected = corpus_samples(corpus)[name]
-    with _copy_of(corpus / name) as data:
+    with copy_of(corpus / name) as data:
         before = _contents(data)
         _fix(data / expected.get("path", "."))
         after = _contents(data)

@@ -7,6 +7,7 @@ from masklint.config.settings import Kind
 from masklint.discovery.vocabulary import split_order
 from masklint.engine.run import Audit
 from masklint.model.finding import Finding
+from masklint.storage.paths import common_folder, parent
 from masklint.wording import count
 
 
@@ -24,6 +25,14 @@ class SetSummary:
     splits: dict[str, int] = field(default_factory=dict, repr=False)
 
 
+@dataclass
+class UncheckedFiles:
+    #: The file, or the folder that holds them all.
+    path: str
+    files: int
+    reason: str
+
+
 @dataclass(repr=False)
 class CheckResult:
     #: No errors were found (with `strict`, no warnings either).
@@ -31,6 +40,7 @@ class CheckResult:
     sets: list[SetSummary]
     findings: list[Finding]
     notes: list[str]
+    unchecked: list[UncheckedFiles] = field(default_factory=list)
 
     def __repr__(self) -> str:
         masks = count(sum(found.masks for found in self.sets), "mask")
@@ -52,8 +62,23 @@ def audit(paths: Paths = (), **options: Unpack[Options]) -> Audit:
 
 def summarise(audit: Audit) -> CheckResult:
     return CheckResult(
-        not audit.failed, summarise_sets(audit), audit.shown_findings(), audit.survey.notes
+        not audit.failed,
+        summarise_sets(audit),
+        audit.shown_findings(),
+        audit.survey.notes,
+        summarise_unchecked(audit),
     )
+
+
+def summarise_unchecked(audit: Audit) -> list[UncheckedFiles]:
+    return [
+        UncheckedFiles(
+            audit.survey.show(common_folder(map(parent, paths)) if paths[1:] else paths[0]),
+            len(paths),
+            reason,
+        )
+        for paths, reason, _ in audit.survey.unchecked
+    ]
 
 
 def summarise_sets(audit: Audit) -> list[SetSummary]:

@@ -98,7 +98,8 @@ def _layout_globs(masks: MaskSet, layout: Layout, home: str) -> dict[str, list[s
     everything = layout.listing.paths()
     all_masks = {path for found in layout.sets for path in found.pairs}
     images = {*own.images, *own.unlabelled}
-    others = {p for s in layout.series if s.role != "image" for p in s.paths} | all_masks
+    others = {p for g, own in layout.verdicts.items() if own.role != "image" for p in g.paths}
+    others |= all_masks
     found = {"masks": _globs(own.pairs, set(everything) - set(own.pairs), own.name, home)}
     if images:
         found["images"] = _globs(images, others, own.images_name, home)

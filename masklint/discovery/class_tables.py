@@ -12,7 +12,7 @@ _MAX_LEVELS_ABOVE = 3
 def find_class_tables(layout: Layout) -> None:
     tables = {path for path in layout.listing.others if name_of(path) in TABLE_NAMES}
     for found in layout.sets if tables else ():
-        folders = [f for f in ancestors(found.series[0].folder) if is_within(f, layout.root)]
+        folders = [f for f in ancestors(found.groups[0].folder) if is_within(f, layout.root)]
         paths = (join(folder, name) for folder in folders for name in TABLE_NAMES)
         found.class_table = next((path for path in paths if path in tables), None)
 

@@ -1,55 +1,87 @@
-"""Dividing each folder's pictures into series: files named alike, which share a role."""
+"""The first stage of discovery: dividing each folder's rasters into groups of like names."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from masklint.discovery.vocabulary import ZEROED, is_random, role_of, token_words, tokens, words
-from masklint.model.file_group import FileGroup, Role, Words
+from masklint.discovery.vocabulary import (
+    EVERYDAY_WORDS,
+    FOLDER_MASK_WORDS,
+    ROLES,
+    ZEROED,
+    is_random,
+    role_of,
+    token_words,
+    tokens,
+    words,
+)
+from masklint.model.file_group import Declaration, FileGroup, WordRole, Words
 from masklint.storage.local import split_extension
 
 _SUFFIX = re.compile(r"(.+?)(?:[\W_]+(\d*[^\W\d_][^\W_]*)|(?<=\d)([^\W\d_]+))")
 _PREFIX = re.compile(r"([^\W\d_]+)(?:[\W_]+|(?=\d))(.+)")
 _ENDING = re.compile(r"[\W_]+[^\W\d_]+$")
-_STRENGTH: dict[Role | None, int] = {"prediction": 5, "other": 4, "aside": 3, "mask": 2, "image": 1}
+_NUMBERED_BEFORE_MASK_WORD = re.compile(
+    rf"(?<![a-z])({'|'.join(EVERYDAY_WORDS - ROLES['prediction'])})[-_ ]?\d"
+    rf"[^/]*?(?<![a-z])(?:{'|'.join(FOLDER_MASK_WORDS)})(?![a-z])"
+)
+_STRENGTH: dict[WordRole | None, int] = {role: n for n, role in enumerate(reversed(ROLES), 1)}
+#: An unknown affix that fewer of a folder's files have is a part of their names.
+_MIN_VARIANT_SHARE = 0.1
 
 
-def divide(folder: str, names: list[str]) -> list[FileGroup]:
+def sample_words(names: Iterable[str]) -> frozenset[str]:
+    """Return the role words that only name samples here, like the `run` of `run-1_T2w_seg`."""
+    text = "/".join(names).lower()
+    if not any(word in text for word in EVERYDAY_WORDS):  # far quicker than the pattern
+        return frozenset()
+    return frozenset(_NUMBERED_BEFORE_MASK_WORD.findall(text))
+
+
+def divide(
+    folder: str,
+    names: Sequence[str],
+    declared: Declaration | None = None,
+    ignored: frozenset[str] = frozenset(),
+) -> list[FileGroup]:
+    """`ignored` are the words that give no role."""
     stems, extensions = zip(*map(split_extension, names), strict=True)
     patterns = "\0".join(stems).translate(ZEROED).split("\0")
-    role_affixes = {pattern: _role_affix(pattern) for pattern in set(patterns)}
-    variants = _variant_affixes(stems) if len(role_affixes) > 1 else {}
-    if len(set(role_affixes.values())) > 1 and len(role_affixes) > 2:
-        # The word before a role word may tell two kinds apart: `_color_mask`, `_watershed_mask`.
-        heads = {
-            stem: _ENDING.sub("", stem)
-            for stem, pattern in zip(stems, patterns, strict=True)
-            if role_of(role_affixes[pattern][-1:]) == "mask"
-        }
-        kinds = _variant_affixes(tuple(heads.values()))
-        variants |= {
-            stem: kinds[head] for stem, head in heads.items() if head in kinds and head != stem
-        }
+    by_pattern = {pattern: _role_affix(pattern, ignored) for pattern in set(patterns)}
+    affixes = [by_pattern[pattern] for pattern in patterns]
+    variants = _variant_affixes(stems) if len(by_pattern) > 1 else {}
+    if len(set(by_pattern.values())) > 1 and len(by_pattern) > 2:
+        variants |= _kinds_of_mask(stems, affixes)
     found: dict[tuple[Words, str], FileGroup] = {}
-    for name, stem, extension, pattern in zip(names, stems, extensions, patterns, strict=True):
-        affix = role_affixes[pattern]
+    for name, stem, extension, affix in zip(names, stems, extensions, affixes, strict=True):
         variant = variants.get(stem, ())
         if variant and not set(variant) <= set(affix):
             affix += variant
-        series = found.get((affix, extension))
-        if series is None:
-            series = found[affix, extension] = FileGroup(
-                folder, extension, affix, variant=bool(variant)
-            )
-        series.names.append(name)
-        series.stems.append(stem)
+        group = found.get((affix, extension))
+        if group is None:
+            group = FileGroup(folder, extension, affix, [], [], bool(variant), declared)
+            found[affix, extension] = group
+        group.names.append(name)
+        group.stems.append(stem)
     return list(found.values())
 
 
+def _kinds_of_mask(stems: Sequence[str], affixes: Sequence[Words]) -> dict[str, Words]:
+    """The word before a role word may tell two kinds apart: `_color_mask`, `_watershed_mask`."""
+    heads = {
+        stem: _ENDING.sub("", stem)
+        for stem, affix in zip(stems, affixes, strict=True)
+        if role_of(affix[-1:]) == "mask"
+    }
+    kinds = _variant_affixes(tuple(heads.values()))
+    return {stem: kinds[head] for stem, head in heads.items() if head in kinds and head != stem}
+
+
 @lru_cache(1 << 12)
-def _role_affix(stem: str) -> Words:
+def _role_affix(stem: str, ignored: frozenset[str]) -> Words:
     """A leading role word, or everything from a later one on: `_gtFine_labelIds`."""
-    parts = [token_words(token) for token in tokens(stem)]
+    parts = [tuple(w for w in token_words(token) if w not in ignored) for token in tokens(stem)]
     strengths = [_STRENGTH.get(role_of(part), 0) for part in parts]
     if not any(strengths):
         return ()
@@ -71,7 +103,7 @@ def _variant_affixes(stems: tuple[str, ...]) -> dict[str, Words]:
         groups = {
             affix: cores
             for affix, cores in groups.items()
-            if len(cores) >= 0.1 * len(distinct) and not is_random(affix)
+            if len(cores) >= _MIN_VARIANT_SHARE * len(distinct) and not is_random(affix)
         }
         uses = Counter(core for cores in groups.values() for core in cores.values())
         for affix, cores in groups.items():

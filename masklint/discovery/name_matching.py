@@ -9,7 +9,10 @@ from itertools import chain
 from masklint.discovery.vocabulary import bare, role_of, template, token_words, tokens
 from masklint.model.file_group import Words
 
+#: A name may lose this many last words, or any number after its last number.
 _MAX_DROPPED = 3
+#: A shorter number may count a sample's masks, and not the samples.
+_MIN_SERIAL_DIGITS = 3
 
 
 class Name:
@@ -23,11 +26,12 @@ class Name:
         self.bare = bare(_joined(parts))
         # A long number after a role word still names the sample: `drive_frame_0042_gt`.
         last = max((at for at, part in enumerate(parts) if _is_serial(part)), default=0)
+        numbered = any(map(_is_serial, parts))
         end = next((at for at in range(last + 1, len(parts)) if role_of(parts[at])), None)
         #: Up to a role word: `7_mask_2` and `7_gtFine_labelIds` are both `7`.
         self.cut = bare(_joined(parts[:end])) if end else self.bare
         #: Without an ending or a beginning: `7_0000`, `7_t1ce`, `red_7` and `007_rgb_anon`.
-        self.shorter = {self.bare[:-1], bare(_joined(parts[: last + 1])) if last else ()}
+        self.shorter = {self.bare[:-1], bare(_joined(parts[: last + 1])) if numbered else ()}
         if telling := [part for part in map(bare, parts) if part]:
             self.shorter.add(_joined(telling[:-1]))
             self.shorter.add(_joined(telling[1:]) if telling[0][0].isalpha() else ())
@@ -40,7 +44,7 @@ def _joined(parts: Sequence[Words]) -> Words:
 
 
 def _is_serial(part: Words) -> bool:
-    return len(part) == 1 and len(part[0]) > 2 and part[0].isdigit()
+    return len(part) == 1 and len(part[0]) >= _MIN_SERIAL_DIGITS and part[0].isdigit()
 
 
 def _folded(stem: str) -> str:
@@ -142,7 +146,8 @@ class Pool:
         own = name.bare
         endings = (own[:-dropped] for dropped in range(1, min(_MAX_DROPPED + 1, len(own))))
         middles = (own[:at] + own[at + 1 :] for at in range(len(own) - 1) if own[at].isalpha())
-        return next(filter(None, map(self._bare.get, chain(endings, middles))), None)
+        numbered = (own[:end] for end in range(len(own) - 1, 0, -1) if own[end - 1].isdigit())
+        return next(filter(None, map(self._bare.get, chain(endings, middles, numbered))), None)
 
 
 def _varying_parts(names: Sequence[Name]) -> list[Words]:

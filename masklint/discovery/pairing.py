@@ -1,50 +1,56 @@
 """Finding each mask's images: first the folder, then the name.
 
 Names repeat across folders (every video has a frame 00000), so a mask never
-looks further afield once a closer folder has answered for its series.
+looks further afield once a closer folder has answered for its group.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from masklint.discovery.name_matching import Pool
-from masklint.discovery.vocabulary import bare, is_split_name, split_of, words
-from masklint.model.file_group import FileGroup, Words
+from masklint.discovery.vocabulary import bare, is_split_name, split_of, subject_words, words
+from masklint.formats.registry import VOLUME_EXTENSIONS
+from masklint.model.file_group import FileGroup
 from masklint.storage.paths import ancestors, common_folder, is_within, name_of, parent
 
-_MAX_TIED_FOLDERS = 16
+BY_CASE = "by case folder"
+#: No sample has more images than this: the bands of a satellite, or the sequences of an MRI.
 _MAX_CASE_IMAGES = 16
 
 
 @dataclass
 class Pairing:
-    """The images of one series of masks."""
+    """The images of one group of masks."""
 
     #: For each mask, the paths of its images.
     images: list[tuple[str, ...]]
-    #: The series that those come from.
+    #: The groups that those come from.
     partners: list[FileGroup]
     #: The nearest folder that holds both.
     home: str
     how: str = "by name"
 
+    def is_near(self, masks: FileGroup) -> bool:
+        """Whether the images lie in the masks' folder, beside it, or below one beside it."""
+        return is_within(self.home, parent(masks.folder))
+
 
 @dataclass
 class Candidates:
-    """Some series of files, as one pool of names."""
+    """Some groups of files, as one pool of names."""
 
-    series: Sequence[FileGroup]
+    groups: Sequence[FileGroup]
     owners: list[FileGroup] = field(init=False)
     paths: list[str] = field(init=False)
     pool: Pool = field(init=False)
 
     def __post_init__(self) -> None:
-        self.owners = [series for series in self.series for _ in series.names]
-        self.paths = [path for series in self.series for path in series.paths]
-        self.pool = Pool([stem for series in self.series for stem in series.stems])
-        self._folders = {series.folder for series in self.series}
+        self.owners = [group for group in self.groups for _ in group.names]
+        self.paths = [path for group in self.groups for path in group.paths]
+        self.pool = Pool([stem for group in self.groups for stem in group.stems])
+        self._folders = {group.folder for group in self.groups}
         self._by_folder: Pool | None = None
 
     def pair(self, masks: FileGroup) -> Pairing | None:
@@ -74,13 +80,13 @@ class Candidates:
             (paths[positions[0]],) if len(positions) == 1 else tuple(paths[at] for at in positions)
             for positions in found
         ]
-        home = common_folder([masks.folder, *(series.folder for series in partners)])
+        home = common_folder([masks.folder, *(group.folder for group in partners)])
         return Pairing(images, partners, home, how)
 
     def _nearest_folders(self, masks: FileGroup, found: list[list[int]]) -> list[list[int]]:
         """A folder that loses one mask to a nearer folder cannot stand in for another's image."""
         affinity = cache(partial(_affinity, masks))
-        crowd = _MAX_TIED_FOLDERS * _MAX_CASE_IMAGES
+        crowd = _MAX_CASE_IMAGES**2
         found = [positions if len(positions) <= crowd else [] for positions in found]
         losers: set[FileGroup] = set()
         for positions in found:
@@ -89,119 +95,147 @@ class Candidates:
                 best = max(map(affinity, rivals))
                 losers.update(rival for rival in rivals if affinity(rival) < best)
         kept = ([at for at in positions if self.owners[at] not in losers] for positions in found)
-        return [tied if len(tied) <= _MAX_TIED_FOLDERS else [] for tied in kept]
+        return [tied if len(tied) <= _MAX_CASE_IMAGES else [] for tied in kept]
 
 
 def _affinity(masks: FileGroup, images: FileGroup) -> tuple[int, ...]:
     home = common_folder([masks.folder, images.folder])
-    own, other = (set(words(series.folder[len(home) :])) for series in (masks, images))
+    own, other = (set(words(group.folder[len(home) :])) for group in (masks, images))
     own_rest, other_rest = (set(bare(tuple(found))) for found in (own, other))
     same_split = split_name(masks) == split_name(images)
     # Of `images` and `images_small`, plain masks go with the first. `A` and `B` stay tied.
-    distance = len(other_rest - own_rest) if images.named else 0
-    return len(home), same_split, len(own_rest & other_rest), images.named, -distance
+    named = images.stated_role == "image"
+    distance = len(other_rest - own_rest) if named else 0
+    return len(home), same_split, len(own_rest & other_rest), named, -distance
 
 
-def split_name(series: FileGroup) -> str | None:
-    return next((name for name in reversed(series.place) if split_of((name,))), None)
+def split_name(group: FileGroup) -> str | None:
+    return next((name for name in reversed(group.place) if split_of((name,))), None)
 
 
-def pair_series(
-    root: str, masks: Sequence[FileGroup], images: Sequence[FileGroup]
+def pair_groups(
+    root: str,
+    masks: Sequence[FileGroup],
+    images: Sequence[FileGroup],
+    earlier: Mapping[FileGroup, Pairing] | None = None,
 ) -> dict[FileGroup, Pairing]:
+    """`earlier` are the pairings of other masks, whose images a distant mask may not take."""
+    nearby: dict[Hashable, list[FileGroup]] = defaultdict(list)
+    for group in images:
+        for key in (group.folder, subject_key(root, group), group.place):
+            nearby[key].append(group)
     paired: dict[FileGroup, Pairing] = {}
-    by_folder: dict[str, list[FileGroup]] = defaultdict(list)
-    by_place: dict[Words, list[FileGroup]] = defaultdict(list)
-    for series in images:
-        by_folder[series.folder].append(series)
-        by_place[series.place].append(series)
-
-    pools: dict[object, Candidates] = {}
-    for series in masks:
-        for key, group in (
-            (series.folder, by_folder.get(series.folder)),
-            (series.place, by_place.get(series.place)),
-        ):
-            if group:
-                candidates = pools.get(key) or Candidates(group)
+    pools: dict[Hashable, Candidates] = {}
+    for group in masks:
+        for key in (group.folder, subject_key(root, group), group.place):
+            if key is not None and key in nearby:
+                candidates = pools.get(key) or Candidates(nearby[key])
                 if len(candidates.paths) > _MAX_CASE_IMAGES:
                     pools[key] = candidates
-                if pairing := candidates.pair(series) or _pair_case(root, series, candidates):
-                    paired[series] = pairing
+                if pairing := candidates.pair(group) or _pair_case(root, group, candidates):
+                    paired[group] = pairing
                     break
-    _pair_further_afield(root, [series for series in masks if series not in paired], images, paired)
+    if unpaired := [group for group in masks if group not in paired]:
+        paired |= _DistantSearch(root, images, {**(earlier or {}), **paired}).pair(unpaired)
     return paired
 
 
-def _pair_further_afield(
-    root: str, masks: list[FileGroup], images: Sequence[FileGroup], paired: dict[FileGroup, Pairing]
-) -> None:
-    """Try each folder above the masks in turn, the deepest first."""
-    waiting, available = _by_ancestor(root, masks), _by_ancestor(root, images if masks else [])
-    claims: dict[FileGroup, list[tuple[str, str]]] = defaultdict(list)
+def subject_key(root: str, group: FileGroup) -> Hashable:
+    """The same for `cloth-mask` and its sister `cloth`. None if a name states no subject."""
+    folder, split = group.folder, ""
+    if is_split_name(name_of(folder)):
+        folder, split = parent(folder), name_of(folder)
+    found = words(name_of(folder))
+    if folder == root or not subject_words(found):
+        return None
+    return parent(folder), bare(found), split_of(found) or split
 
-    settled: set[FileGroup] = set()
 
-    def claim(series: FileGroup, pairing: Pairing) -> None:
-        paired[series] = pairing
+class _DistantSearch:
+    """Tries each folder above the masks in turn, the deepest first."""
+
+    def __init__(
+        self, root: str, images: Sequence[FileGroup], paired: Mapping[FileGroup, Pairing]
+    ) -> None:
+        self._root, self._images = root, _by_ancestor(root, images)
+        #: For each group of images, the home and the branch of the masks that have it.
+        self._claims: dict[FileGroup, list[tuple[str, str]]] = defaultdict(list)
+        for group, pairing in paired.items():
+            self._claim(group, pairing)
+
+    def pair(self, masks: Sequence[FileGroup]) -> dict[FileGroup, Pairing]:
+        #: None for masks whose counterpart was found, and has no image for them.
+        settled: dict[FileGroup, Pairing | None] = {}
+        waiting = _by_ancestor(self._root, masks)
+        for home in sorted(waiting, key=lambda folder: (-folder.count("/"), folder)):
+            branches: dict[str, list[FileGroup]] = defaultdict(list)
+            for group in waiting[home]:
+                if group not in settled:
+                    branches[_branch(home, group)].append(group)
+            for branch, members in branches.items():
+                settled |= self._pair_branch(members, self._free_images(home, branch))
+        return {group: pairing for group, pairing in settled.items() if pairing}
+
+    def _claim(self, masks: FileGroup, pairing: Pairing) -> None:
         for partner in pairing.partners:
-            claims[partner].append((pairing.home, _branch(pairing.home, series)))
+            self._claims[partner].append((pairing.home, _branch(pairing.home, masks)))
 
-    for series, pairing in list(paired.items()) if masks else []:
-        claim(series, pairing)
-    for home in sorted(waiting, key=lambda folder: (-folder.count("/"), folder)):
-        pools: dict[tuple[str, str | None, str], Candidates] = {}
-        free: dict[str, dict[str, list[FileGroup]]] = {}
-        for series in waiting[home]:
-            if series in paired or series in settled:
-                continue
-            branch = _branch(home, series)
-            if branch not in free:
-                # Images are shared only with another kind of mask that is just as near.
-                free[branch] = {"": []}
-                for other in available.get(home, []):
-                    if all(at == home and by != branch for at, by in claims.get(other, [])):
-                        free[branch][""].append(other)
-                        free[branch].setdefault(name_of(other.folder), []).append(other)
-            own = map(name_of, (series.folder, parent(series.folder)))
-            name = next((name for name in own if name in free[branch]), "")
-            key = (branch, split := split_name(series), name)
-            if key not in pools:
-                fitting = [
-                    other
-                    for other in free[branch][name]
-                    if not split or split_name(other) in (split, None)
-                ]
-                pools[key] = Candidates(fitting)
-            found = pools[key].pair(series) or _pair_case(root, series, pools[key])
-            if found and _is_convincing(series, found):
-                claim(series, found)
-            elif name and not is_split_name(
-                name
-            ):  # its counterpart is here, and has no image for it
-                settled.add(series)
+    def _free_images(self, home: str, branch: str) -> dict[str, list[FileGroup]]:
+        """Return the images by their folder's name, and all of them under ""."""
+        free: dict[str, list[FileGroup]] = {"": []}
+        for group in self._images.get(home, []):
+            # Images are shared only with another kind of mask that is just as near.
+            if all(at == home and by != branch for at, by in self._claims.get(group, [])):
+                free[""].append(group)
+                free.setdefault(name_of(group.folder), []).append(group)
+        return free
+
+    def _pair_branch(
+        self, masks: list[FileGroup], free: dict[str, list[FileGroup]]
+    ) -> dict[FileGroup, Pairing | None]:
+        @cache
+        def candidates(name: str, split: str | None) -> Candidates:
+            return Candidates(
+                [g for g in free[name] if not split or split_name(g) in (split, None)]
+            )
+
+        settled: dict[FileGroup, Pairing | None] = {}
+        for group in masks:
+            own = map(name_of, (group.folder, parent(group.folder)))
+            counterpart = next((name for name in own if name in free), "")
+            pool = candidates(counterpart, split_name(group))
+            found = pool.pair(group) or _pair_case(self._root, group, pool)
+            if found and _is_convincing(group, found):
+                settled[group] = found
+                self._claim(group, found)
+            elif counterpart and not is_split_name(counterpart):
+                settled[group] = None
+        return settled
 
 
 def _by_ancestor(root: str, found: Iterable[FileGroup]) -> dict[str, list[FileGroup]]:
     below: dict[str, list[FileGroup]] = defaultdict(list)
-    for series in found:
-        for folder in ancestors(series.folder):
-            below[folder].append(series)
+    for group in found:
+        for folder in ancestors(group.folder):
+            below[folder].append(group)
             if folder == root:
                 break
     return below
 
 
-def _branch(home: str, series: FileGroup) -> str:
-    """The child of `home` that the series lies in."""
-    return series.folder[len(home) :].lstrip("/").partition("/")[0]
+def _branch(home: str, group: FileGroup) -> str:
+    """The child of `home` that the group lies in."""
+    return group.folder[len(home) :].lstrip("/").partition("/")[0]
 
 
 def _is_convincing(masks: FileGroup, pairing: Pairing) -> bool:
     """Far from home, a few equal names are chance: many datasets have a 0001.png."""
     declared = masks.declared is not None and pairing.partners[0].declared is not None
-    near = is_within(pairing.home, parent(masks.folder))
-    return declared or near or 2 * sum(map(bool, pairing.images)) >= len(pairing.images)
+    return (
+        declared
+        or pairing.is_near(masks)
+        or 2 * sum(map(bool, pairing.images)) >= len(pairing.images)
+    )
 
 
 def _pair_case(root: str, masks: FileGroup, candidates: Candidates) -> Pairing | None:
@@ -209,15 +243,20 @@ def _pair_case(root: str, masks: FileGroup, candidates: Candidates) -> Pairing |
     count = len(candidates.paths)
     if not 0 < count <= _MAX_CASE_IMAGES:
         return None
-    home = common_folder([masks.folder, *(series.folder for series in candidates.series)])
+    home = common_folder([masks.folder, *(group.folder for group in candidates.groups)])
     if home not in (masks.folder, parent(masks.folder)):
         return None
     nameless = all(not bare(words(stem)) for stem in masks.stems)
-    stems = [stem for series in candidates.series for stem in series.stems]
-    case_folder = (home != root and not is_split_name(name_of(home))) or stems == [name_of(home)]
+    stems = [stem for group in candidates.groups for stem in group.stems]
+    # Volumes are no figures, and their shapes will tell whether they belong together.
+    case_folder = (
+        (home != root and not is_split_name(name_of(home)))
+        or stems == [name_of(home)]
+        or masks.extension.lower() in VOLUME_EXTENSIONS
+    )
     # A lone image with a name like the mask's, but another number, is not that mask's image.
     alike = {len(bare(words(stem))) for stem in stems} == {len(bare(words(masks.stems[0])))}
     numbered = alike and all(word.isdigit() for word in bare(words(stems[0]))[-1:])
     if nameless or (count == 1 and case_folder and not (numbered and bare(words(stems[0])))):
-        return candidates.pairing(masks, [list(range(count))] * len(masks.stems), "by case folder")
+        return candidates.pairing(masks, [list(range(count))] * len(masks.stems), BY_CASE)
     return None

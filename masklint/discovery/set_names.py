@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
-from masklint.discovery.roles import path_below
+from masklint.discovery.hints import path_below
 from masklint.discovery.vocabulary import words
 from masklint.model.file_group import FileGroup
 from masklint.storage.paths import common_folder, name_of
@@ -13,12 +13,12 @@ _PARTIAL_WORD = r"^[^\W_]*"
 
 
 def describe_files(root: str, members: Sequence[FileGroup], by_name: bool) -> str:
-    """A glob-like name for some series, such as `*/labels` or `*/*_mask.png`."""
-    paths = {path_below(root, series.folder) for series in members}
+    """A glob-like name for some groups, such as `*/labels` or `*/*_mask.png`."""
+    paths = {path_below(root, group.folder) for group in members}
     if len({len(path) for path in paths}) == 1:
         parts = [_generalise(set(names)) for names in zip(*paths, strict=True)]
     else:
-        shared = path_below(root, common_folder(series.folder for series in members))
+        shared = path_below(root, common_folder(group.folder for group in members))
         endings = {path[-1:] for path in paths}
         parts = [*shared, "**", *(endings.pop() if len(endings) == 1 else ())]
     if by_name:
@@ -35,7 +35,7 @@ def _generalise(names: set[str]) -> str:
 
 
 def _name_pattern(members: Iterable[FileGroup]) -> str:
-    main = max(members, key=lambda series: len(series.names))
+    main = max(members, key=lambda group: len(group.names))
     if not main.affix:
         return f"*{main.extension}"
     stem = min(main.stems, key=len)

@@ -1,18 +1,19 @@
-"""Gathering series of masks into sets. Splits and cases join; annotators and datasets do not."""
+"""Gathering groups of masks into sets. Splits and cases join; annotators and datasets do not."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from masklint.discovery.hints import Path, path_below
 from masklint.discovery.name_matching import Name
 from masklint.discovery.pairing import Pairing
-from masklint.discovery.roles import Path, path_below
 from masklint.discovery.set_names import describe_files
 from masklint.discovery.vocabulary import (
-    COLOUR_WORDS,
+    LANDMARK_WORDS,
     bare,
     is_case_name,
     is_class_name,
     is_split_name,
+    is_stated_case,
     is_version_name,
     role_of,
     split_of,
@@ -20,11 +21,13 @@ from masklint.discovery.vocabulary import (
     without_splits,
     words,
 )
+from masklint.formats.registry import VOLUME_EXTENSIONS
 from masklint.model.file_group import FileGroup, Words
 from masklint.model.layout import SetLayout, Split
 from masklint.storage.paths import common_folder, join, name_of
 
-_MANY_SIBLINGS = 10
+#: Fewer sister folders than this may be datasets or projects. More are cases.
+MANY_SIBLINGS = 10
 
 
 def gather_sets(
@@ -35,47 +38,56 @@ def gather_sets(
 ) -> list[SetLayout]:
     """`boundaries` are folders known to be whole datasets, such as those with a class table."""
     by_label: dict[object, list[tuple[FileGroup, Path, Words]]] = defaultdict(list)
-    described = {series: _describe(root, series, paired.get(series)) for series in masks}
-    lonely = [series for series in masks if series not in paired]
-    twins = {kind_of(series): series for series in paired if series in described} if lonely else {}
-    for series in lonely:  # a case that has lost its image belongs with the other cases
-        if twin := twins.get(kind_of(series)):
+    described = {group: _describe(root, group, paired.get(group)) for group in masks}
+    lonely = [group for group in masks if group not in paired]
+    twins = {kind_of(group): group for group in paired if group in described} if lonely else {}
+    for group in lonely:  # a case that has lost its image belongs with the other cases
+        if twin := twins.get(kind_of(group)):
             home, label, detail = described[twin]
-            described[series] = path_below(root, series.folder)[: len(home)], label, detail
-    for series, (home, label, detail) in described.items():
-        if series.declared:
-            by_label[series.declared].append((series, (), ()))
+            described[group] = path_below(root, group.folder)[: len(home)], label, detail
+    for group, (home, label, detail) in described.items():
+        if name := _declared_name(group):
+            by_label[name].append((group, (), ()))
         else:
-            by_label[label].append((series, home, detail))
+            is_volume = group.extension.lower() in VOLUME_EXTENSIONS
+            has_points = not LANDMARK_WORDS.isdisjoint(detail)
+            by_label[label, is_volume, has_points].append((group, home, detail))
 
     sets = []
     for members in by_label.values():
-        beside = {home for series, home, _ in members if _is_side_by_side(series, paired)}
-        families = _families(root, {home for _, home, _ in members}, beside, boundaries)
+        homes: dict[Path, list[FileGroup]] = defaultdict(list)
+        for group, home, _ in members:
+            homes[home].append(group)
+        families = _families(root, homes, paired, boundaries)
         groups: dict[Path, dict[Words, list[FileGroup]]] = defaultdict(lambda: defaultdict(list))
-        for series, home, detail in members:
-            groups[families[home]][detail].append(series)
+        for group, home, detail in members:
+            groups[families[home]][detail].append(group)
         for details in groups.values():
             sets += [_build(root, group, paired) for group in _separate(details, paired)]
-    sets = _without_colour_copies(sets)
+    names = Counter(layout.name for layout in sets)
     for layout in sets:
-        if sum(other.name == layout.name for other in sets) > 1:
-            layout.name = f"{layout.name}/*{'_'.join(layout.series[0].affix)}*"
+        if names[layout.name] > 1:
+            names[layout.name] -= 1
+            layout.name = f"{layout.name}/*{'_'.join(layout.groups[0].affix)}*"
     return sorted(sets, key=lambda layout: layout.name)
 
 
-def kind_of(series: FileGroup) -> object:
+def _declared_name(group: FileGroup) -> str | None:
+    return (group.declared and group.declared.set_name) or None
+
+
+def kind_of(group: FileGroup) -> object:
     """The same for the same files of two cases."""
-    return series.affix, series.extension, template(series.folder)
+    return group.affix, group.extension, template(group.folder)
 
 
-def _is_side_by_side(series: FileGroup, paired: Mapping[FileGroup, Pairing]) -> bool:
-    return series in paired and paired[series].home == series.folder
+def _is_side_by_side(group: FileGroup, paired: Mapping[FileGroup, Pairing]) -> bool:
+    return group in paired and paired[group].home == group.folder
 
 
-def _describe(root: str, series: FileGroup, pairing: Pairing | None) -> tuple[Path, Words, Words]:
-    """The series' home, the words that label its kind of mask, and the words that refine them."""
-    path = path_below(root, series.folder)
+def _describe(root: str, group: FileGroup, pairing: Pairing | None) -> tuple[Path, Words, Words]:
+    """The group's home, the words that label its kind of mask, and the words that refine them."""
+    path = path_below(root, group.folder)
     shared: set[str] = set()
     case: set[str] = set()
     if pairing:
@@ -86,48 +98,56 @@ def _describe(root: str, series: FileGroup, pairing: Pairing | None) -> tuple[Pa
         folders = words(name_of(pairing.home)) + words(image.folder[len(pairing.home) :])
         case = set(bare(folders))
     else:
-        depth = len(path) if series.role_depth is None else series.role_depth
+        depth = len(path) if group.role_depth is None else group.role_depth
     branch = [without_splits(words(name)) for name in path[depth:]]
     branch = [found for found in branch if role_of(found) or not shared.issuperset(found)]
     label = (
         tuple(word.removesuffix("s") for word in branch[0] if word not in case) if branch else ()
     )
-    if not branch and not series.named:
-        label = (series.extension,)
-    detail = [word for found in branch[1:] for word in found] + list(series.affix)
+    if not branch and group.stated_role != "mask":
+        label = (group.extension,)
+    detail = [word for found in branch[1:] for word in found] + list(group.affix)
     if not label:
-        label = (role_of(series.affix) or "",)
+        label = (role_of(group.affix) or "",)
     return path[:depth], label, tuple(word for word in detail if word not in shared)
 
 
 def _families(
-    root: str, homes: set[Path], beside: set[Path], boundaries: set[str]
+    root: str,
+    homes: Mapping[Path, list[FileGroup]],
+    paired: Mapping[FileGroup, Pairing],
+    boundaries: set[str],
 ) -> dict[Path, Path]:
     """Each home, without the names of folders that are only parts of a dataset."""
     children: dict[Path, set[str]] = defaultdict(set)
     for home in homes:
         for depth, name in enumerate(home):
             children[home[:depth]].add(name)
-    class_folders = {home[:-1] for home in beside if home}
-    class_folders |= {home[:-2] for home in beside if len(home) > 1 and role_of(words(home[-1]))}
+    beside = {home for home, own in homes.items() if _is_side_by_side(own[0], paired)}
+    class_folders = Counter(home[:-1] for home in beside if home)
+    class_folders.update(home[:-2] for home in beside if home[1:] and role_of(words(home[-1])))
     all_parts = {
         above
         for above, names in children.items()
-        if above in class_folders
-        or len(names) >= _MANY_SIBLINGS
+        if 2 * class_folders[above] > len(names)
+        or len(names) >= MANY_SIBLINGS
         or any(map(is_class_name, names))
-        or (len(names) > 2 and len({template(name) for name in names}) == 1)
     }
+    numbered = {above for above, names in children.items() if len(set(map(template, names))) == 1}
 
     def is_part(home: Path, depth: int) -> bool:
-        name = home[depth]
+        above, name = home[:depth], home[depth]
         if is_split_name(name):  # some tools put a class table in each split
             return True
-        if is_version_name(name) and len(children[home[:depth]]) < _MANY_SIBLINGS:
+        if is_version_name(name) and len(children[above]) < MANY_SIBLINGS:
             return False
         if boundaries and join(root, "/".join(home[: depth + 1])) in boundaries:
             return False
-        return home[:depth] in all_parts or is_case_name(name, len(children[home[:depth]]))
+        if above in all_parts or is_stated_case(name):
+            return True
+        # `p1` and `p2` are cases if each holds one sample, and else two projects.
+        is_id = above in numbered or is_case_name(name)
+        return is_id and len(_subjects([g for g in homes[home] if g in paired], paired)) <= 1
 
     return {
         home: tuple(name for depth, name in enumerate(home) if not is_part(home, depth))
@@ -155,68 +175,55 @@ def _separate(
 
 def _subjects(members: list[FileGroup], paired: Mapping[FileGroup, Pairing]) -> set[object]:
     found: set[object] = set()
-    for series in members:
-        if series in paired:
-            found.update(images[0] for images in paired[series].images if images)
+    for group in members:
+        if group in paired:
+            found.update(images[0] for images in paired[group].images if images)
         else:
-            found.update(Name(stem).cut for stem in series.stems)
+            found.update(Name(stem).cut for stem in group.stems)
     return found
 
 
 def _build(root: str, members: list[FileGroup], paired: Mapping[FileGroup, Pairing]) -> SetLayout:
     pairs: dict[str, tuple[str, ...]] = {}
     splits: dict[str, tuple[Split, ...]] = {}
-    for series in members:
-        images = paired[series].images if series in paired else [()] * len(series.names)
-        pairs.update(zip(series.paths, images, strict=True))
-    pairings = [paired[series] for series in members if series in paired]
+    for group in members:
+        images = paired[group].images if group in paired else [()] * len(group.names)
+        pairs.update(zip(group.paths, images, strict=True))
+    pairings = [paired[group] for group in members if group in paired]
     partners = list(dict.fromkeys(partner for found in pairings for partner in found.partners))
-    for series in [*members, *partners]:
-        if split := folder_split(series):
-            splits.update(dict.fromkeys(series.paths, (split,)))
-    folder = common_folder(series.folder for series in members)
-    image_folders = {series.folder for series in partners}
-    mixed = any(series.folder in image_folders for series in members)
-    with_photos = bool(partners) and not any(series.evident for series in partners)
+    for group in [*members, *partners]:
+        if split := folder_split(group):
+            splits.update(dict.fromkeys(group.paths, (split,)))
+    folder = common_folder(group.folder for group in members)
+    image_folders = {group.folder for group in partners}
+    mixed = any(group.folder in image_folders for group in members)
+    with_photos = bool(partners) and not any(group.is_plainly_flat for group in partners)
     name = describe_files(root, members, mixed)
     return SetLayout(
-        name=members[0].declared or name,
+        name=_declared_name(members[0]) or name,
         folder=folder,
         root=common_folder([folder, *image_folders]),
-        series=members,
+        groups=members,
         pairs=dict(sorted(pairs.items())),
-        words=frozenset(words(name_of(members[0].folder)) + members[0].affix)
-        | frozenset(words(name) if not mixed else ()),
+        words=_kind_words(root, members[0]),
         images_name=describe_files(root, partners, mixed) if partners else "",
         how=Counter(found.how for found in pairings).most_common(1)[0][0] if pairings else "",
         has_photos=with_photos,
-        declared=members[0].declared or None,
+        declared=_declared_name(members[0]),
         splits=splits,
     )
 
 
-def folder_split(series: FileGroup) -> Split | None:
-    for depth in reversed(range(len(series.place))):
-        if name := split_of((series.place[depth],)):
-            return Split(name, "/".join(series.place[:depth]))
+def folder_split(group: FileGroup) -> Split | None:
+    for depth in reversed(range(len(group.place))):
+        if name := split_of((group.place[depth],)):
+            return Split(name, "/".join(group.place[:depth]))
     return None
 
 
-def _without_colour_copies(sets: list[SetLayout]) -> list[SetLayout]:
-    """A `_color` rendering beside the ids is for people to look at. No loader reads it."""
-    kept = []
-    for layout in sets:
-        images = set(layout.images) or {layout.folder}
-        if (
-            layout.words & COLOUR_WORDS
-            and layout.series[0].declared is None
-            and any(
-                not other.words & COLOUR_WORDS and images & (set(other.images) or {other.folder})
-                for other in sets
-            )
-        ):
-            for series in layout.series:
-                series.role, series.reason = "other", "a colour rendering of other masks"
-        else:
-            kept.append(layout)
-    return kept
+def _kind_words(root: str, group: FileGroup) -> frozenset[str]:
+    """Return the words that may say what kind of mask it is. A project's name does not."""
+    below = (
+        path_below(root, group.folder)[group.role_depth :] if group.role_depth is not None else ()
+    )
+    return frozenset(words("/".join((*below, name_of(group.folder)))) + group.affix)

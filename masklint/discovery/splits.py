@@ -16,7 +16,7 @@ _NOT_SEGMENTATION = ("main", "layout", "action")
 
 def apply_split_lists(layout: Layout, storage: Storage, given: dict[str, str]) -> None:
     """Replace the splits that folder names gave with those of the lists, if there are any."""
-    index = cache(lambda: _Index(path for series in layout.series for path in series.paths))
+    index = cache(lambda: _Index(path for group in layout.groups for path in group.paths))
     read = cache(lambda path: index().resolve(read_rows(path, storage), path))
     for found in layout.sets:
         lists = {path: name for name, path in given.items()} or _image_sets(layout, found)

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 
+from masklint.discovery.content import by_folder
 from masklint.discovery.name_matching import Pool
 from masklint.discovery.pairing import Pairing
-from masklint.discovery.sets import folder_split
+from masklint.discovery.sets import MANY_SIBLINGS, folder_split
 from masklint.discovery.vocabulary import is_case_name, is_class_name, is_split_name, template
 from masklint.model.file_group import FileGroup, Words
 from masklint.model.layout import Layout, SetLayout
@@ -16,46 +16,78 @@ from masklint.wording import count
 
 #: With more unlabelled images than this, and few labelled, the rest were never meant to be.
 _SPARSE_IMAGES, _SPARSE_SHARE = 15, 0.25
-_MANY_CASES = 10
+#: A set that labels fewer of the images than this, such as a rare lesion's, may leave the rest
+#: to other sets.
+_MAIN_SET_SHARE = 2 / 3
+#: How far above its files a case's own folder may lie: `case_07/labels/manual`.
+_MAX_CASE_DEPTH = 3
 _DIGITS = frozenset("0123456789")
 
 
-def find_gaps(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
+def find_unpaired(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
     """Fill in each set's orphans and unlabelled images, and the layout's notes."""
-    images: dict[str, list[FileGroup]] = defaultdict(list)
-    for series in layout.series:
-        if series.role == "image":
-            images[series.folder].append(series)
     labelled = {image for found in layout.sets for own in found.pairs.values() for image in own}
-    others = _other_kinds(chain.from_iterable(images.values()), labelled)
+    others = _other_kinds(layout.having("image"), labelled)
+    images = by_folder(group for group in layout.having("image") if group not in others)
     settled: set[str] = set()
     for found in layout.sets:
-        pairings = {series: paired[series] for series in found.series if series in paired}
-        own = set(found.images)
+        pairings = {group: paired[group] for group in found.groups if group in paired}
         cases = _CaseFolders(pairings)
         folders = {folder: folder for folder in images if cases.would_hold(folder, "image")}
-        for series, pairing in pairings.items():
-            for partner in pairing.partners:
-                folders[partner.folder] = series.folder
-        for folder, mask_folder in folders.items():
-            missing = _find_unlabelled(
-                layout, [s for s in images[folder] if s not in others], own, labelled
-            )
-            found.unlabelled.update(dict.fromkeys(missing, mask_folder))
+        folders |= {p.folder: group.folder for group, own in pairings.items() for p in own.partners}
         settled.update(folders)
-        with_images = {series.folder for series in pairings}
-        for series in found.series:
-            if series.folder in with_images or cases.would_hold(series.folder, "mask"):
-                found.orphans += [path for path in series.paths if not found.pairs[path]]
-            elif pairings:
-                layout.notes[series.folder] = f"{count(len(series.names), 'mask')} with no images"
+        own = set(found.images)
+        for folder in () if _has_only_key_frames(pairings, own) else folders:
+            missing = _find_unlabelled(layout, images.get(folder, ()), own, labelled)
+            found.unlabelled.update(dict.fromkeys(missing, folders[folder]))
+        _find_orphans(layout, found, pairings, cases)
         if layout.listing.excluded:
             _excuse_partners(found, [split_extension(name)[0] for name in layout.listing.excluded])
-    for folder, members in images.items():
-        if folder not in settled and any(s.named or (s.place and _is_split(s)) for s in members):
-            total = sum(len(series.names) for series in members)
+    spare = {folder: members for folder, members in images.items() if folder not in settled}
+    for found in layout.sets:
+        if not found.images_name and not layout.listing.excluded:
+            found.unclaimed_images = _images_beside(found, spare)
+    for folder, members in spare.items():
+        if any(group.stated_role == "image" or _is_split(group) for group in members):
+            total = sum(len(group.names) for group in members)
             layout.notes[folder] = f"{count(total, 'image')} with no masks"
             _add_spare_split(layout, members)
+
+
+def _find_orphans(
+    layout: Layout, found: SetLayout, pairings: Mapping[FileGroup, Pairing], cases: "_CaseFolders"
+) -> None:
+    with_images = {group.folder for group in pairings}
+    for group in found.groups:
+        if group.folder in with_images or cases.would_hold(group.folder, "mask"):
+            found.orphans += [path for path in group.paths if not found.pairs[path]]
+        elif pairings:
+            layout.notes[group.folder] = f"{count(len(group.names), 'mask')} with no images"
+
+
+def _has_only_key_frames(pairings: Mapping[FileGroup, Pairing], labelled: set[str]) -> bool:
+    """Whether these are videos, each labelled at its first frame and at few others."""
+    frames = 0
+    for masks, pairing in pairings.items():
+        video, name = pairing.partners[0], name_of(masks.folder)
+        parallel = video.folder != masks.folder and name_of(video.folder) == name
+        if not parallel or is_split_name(name) or video.paths[0] not in labelled:
+            return False
+        frames += len(video.names)
+    return 2 * len(labelled) < frames
+
+
+def _images_beside(found: SetLayout, spare: Mapping[str, list[FileGroup]]) -> list[str]:
+    """Return the images that stand where a set's own would: in its folder, or in a parallel one."""
+    places, folders = {g.place for g in found.groups}, {g.folder for g in found.groups}
+    return [
+        path
+        for folder, members in spare.items()
+        for group in members
+        if (group.stated_role == "image" and (group.declared or group.place in places))
+        or (folder in folders and group.look == "photo" and len(group.names) > 1)
+        for path in group.paths
+    ]
 
 
 def _excuse_partners(found: SetLayout, excluded: list[str]) -> None:
@@ -75,20 +107,20 @@ def _add_spare_split(layout: Layout, members: Sequence[FileGroup]) -> None:
     for found in layout.sets if split else ():
         known = next(iter(found.splits.values()), None)
         if split and known and known[0].scope == split.scope and known[0] != split:
-            paths = [path for series in members for path in series.paths]
+            paths = [path for group in members for path in group.paths]
             found.spare_images += paths
             found.splits.update(dict.fromkeys(paths, (split,)))
             return
 
 
-def _is_split(series: FileGroup) -> bool:
-    return any(map(is_split_name, series.place))
+def _is_split(group: FileGroup) -> bool:
+    return any(map(is_split_name, group.place))
 
 
 def _find_unlabelled(
     layout: Layout, members: Sequence[FileGroup], own: set[str], labelled: set[str]
 ) -> list[str]:
-    paths = [path for series in members for path in series.paths]
+    paths = [path for group in members for path in group.paths]
     missing = [path for path in paths if path not in own]
     share = 1 - len(missing) / max(1, len(paths))
     if len(missing) > _SPARSE_IMAGES and share < _SPARSE_SHARE:
@@ -97,22 +129,21 @@ def _find_unlabelled(
                 f"only {len(paths) - len(missing):,} of {count(len(paths), 'image')} have a mask"
             )
         return []
-    # A set that labels a minority of the images (a rare lesion) may leave the rest to other sets.
-    return [path for path in missing if share >= 2 / 3 or path not in labelled]
+    return [path for path in missing if share >= _MAIN_SET_SHARE or path not in labelled]
 
 
 def _other_kinds(images: Iterable[FileGroup], labelled: set[str]) -> set[FileGroup]:
     """Files such as `7_thermal` beside a labelled `7`, of which none anywhere has a mask."""
     kinds: dict[Words, list[FileGroup]] = defaultdict(list)
-    for series in images:
-        if series.variant:
-            kinds[series.affix].append(series)
+    for group in images:
+        if group.variant:
+            kinds[group.affix].append(group)
     return {
-        series
+        group
         for members in kinds.values()
         if sum(len(own.names) for own in members) > 1
         and all(labelled.isdisjoint(own.paths) for own in members)
-        for series in members
+        for group in members
     }
 
 
@@ -124,17 +155,17 @@ class _CaseFolders:
 
     def __init__(self, pairings: Mapping[FileGroup, Pairing]) -> None:
         single = {s: found for s, found in pairings.items() if len(set(found.images)) == 1}
-        self._many = len(single) >= _MANY_CASES
+        self._many = len(single) >= MANY_SIBLINGS
         self._paired: set[str] = set()
         self._shapes: set[tuple[str, ...]] = set()
-        for series, pairing in single.items() if 2 * len(single) > len(pairings) else ():
-            for own in (series, *pairing.partners):
+        for group, pairing in single.items() if 2 * len(single) > len(pairings) else ():
+            for role, own in (("mask", group), *(("image", g) for g in pairing.partners)):
                 self._paired.add(own.folder)
-                self._shapes.update((own.role or "", *shape) for shape in self._blanked(own.folder))
+                self._shapes.update((role, *shape) for shape in self._blanked(own.folder))
 
     def _blanked(self, folder: str) -> Iterator[tuple[str, str]]:
         above, below = folder, ""
-        for _ in range(3):
+        for _ in range(_MAX_CASE_DEPTH):
             above, _, name = above.rpartition("/")
             has_digit = not _DIGITS.isdisjoint(name)
             if has_digit or (self._many and not is_split_name(name) and not is_class_name(name)):

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from masklint.config.settings import Settings
 from masklint.model.layout import Layout
-from masklint.storage.local import Storage
+from masklint.storage.local import Storage, is_raster_name
 from masklint.storage.paths import Display, is_within, name_of, parent
 from masklint.wording import count, some
 
+CONVERT_ADVICE = "Convert such masks to PNG, TIFF, NIfTI or NRRD"
 _SNIFF_BYTES = 64 * 1024
 _MAX_SNIFFED = 60
 #: The extension, what the start or end of such a file holds, and what to say.
@@ -60,9 +61,9 @@ _LABEL_STUDIO_ADVICE = (
 
 def foreign_notes(layout: Layout) -> dict[str, str]:
     return {
-        series.folder: f"these are {_LABEL_STUDIO_ADVICE}"
-        for series in layout.series
-        if _LABEL_STUDIO.match(series.names[0])
+        group.folder: f"these are {_LABEL_STUDIO_ADVICE}"
+        for group in layout.groups
+        if _LABEL_STUDIO.match(group.names[0])
     }
 
 
@@ -83,10 +84,13 @@ def explain_no_masks(
             return f"{start} {show(found[0])} is {found[1]}."
 
     seen: Counter[tuple[str, str]] = Counter()
-    for series in (series for layout in layouts for series in layout.series):
-        if any(is_within(series.folder, t) or parent(t) == series.folder for t in targets):
-            role = _VERDICTS.get(series.role or "", "skipped")
-            seen[show(series.folder), f"{role}: {series.reason}"] += len(series.names)
+    for group, verdict in (pair for layout in layouts for pair in layout.verdicts.items()):
+        if any(is_within(group.folder, t) or parent(t) == group.folder for t in targets):
+            role = _VERDICTS.get(verdict.role, "skipped")
+            seen[show(group.folder), f"{role}: {verdict.reason}"] += len(group.names)
+    for files in (own for layout in layouts for own in layout.unchecked if own.may_be_masks):
+        if not is_raster_name(first := files.paths[0]):
+            return f"{start} {show(first)} may be one, but {files.reason}. {CONVERT_ADVICE}."
     if not seen:
         return f"{start} It holds no pictures in a format that masklint reads. Check the path."
     lines = [

@@ -3,57 +3,52 @@
 import re
 import unicodedata
 from functools import lru_cache
+from pathlib import Path
 
-from masklint.model.file_group import Role, Words
+import msgspec
+
+from masklint.model.file_group import WordRole, Words
+
+_LISTS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, str])
 
 
-def _vocabulary(text: str) -> frozenset[str]:
-    return frozenset(form for word in text.split() for form in (word, f"{word}s"))
+def _known(*lists: str) -> frozenset[str]:
+    listed = (word for name in lists for word in _LISTS[name].split())
+    return frozenset(form for word in listed for form in (word, f"{word}s"))
 
 
-SURE_MASK_WORDS = _vocabulary(
-    "mask msk label lbl labelmap gt groundtruth annotation annot anno ann trimap segmap"
-)
-#: A folder with one of these words is named for masks.
-FOLDER_MASK_WORDS = SURE_MASK_WORDS | _vocabulary("seg segm segmentation truth matte")
-_MASK_WORDS = FOLDER_MASK_WORDS | _vocabulary(
-    "manual target alpha semantic instance matting pha annotator rater expert observer"
-)
-#: Folders in which a project keeps the pictures of its pages.
-FIGURE_WORDS = _vocabulary(
-    "asset resource static media figure fig chart icon logo demo example screenshot readme doc"
-)
-#: Folders in which a project keeps lists of its samples.
-LIST_WORDS = _vocabulary("split list csv meta metadata fold set image data file index config")
-_IMAGE_WORDS = _vocabulary(
-    "image img imagery imaging photo picture pic frame input scan volume raw original fgr"
-)
+SURE_MASK_WORDS = _known("sure_masks")
+FOLDER_MASK_WORDS = _known("sure_masks", "mask_folders")
+SURE_IMAGE_WORDS = _known("sure_images")
+EVERYDAY_WORDS = frozenset(_LISTS["everyday"].split())
+FIGURE_FOLDER_WORDS = _known("figure_folders")
+FIGURE_NAME_WORDS = _known("figure_names")
+LIST_WORDS = _known("list_folders")
+COLOUR_WORDS = _known("colours")
+LANDMARK_WORDS = _known("landmarks")
 #: Strongest first.
-_ROLES: dict[Role, frozenset[str]] = {
-    "prediction": _vocabulary(
-        "pred predict predicted prediction infer inferred inference prob probability logit"
-    ),
-    "other": _vocabulary(
-        "vis viz visual visualization visualisation visualized overlay preview thumb thumbnail "
-        "cutout superpixel screenshot heatmap depth disparity flow"
-    ),
-    "aside": _vocabulary("output result doc figure plot run backup"),
-    "mask": _MASK_WORDS,
-    "image": _IMAGE_WORDS,
+ROLES: dict[WordRole, frozenset[str]] = {
+    "prediction": _known("predictions"),
+    "rendering": _known("renderings"),
+    "output": _known("outputs"),
+    "mask": FOLDER_MASK_WORDS | _known("masks"),
+    "image": _known("sure_images", "images"),
 }
-#: Beside a word for masks, these say that a model made them.
-_MODEL_WORDS = _vocabulary("generated model out auto automatic unet nnunet estimated submission")
-ROLE_WORDS = frozenset().union(*_ROLES.values())
-COLOUR_WORDS = _vocabulary("color colour colored coloured colormap rgb")
+ROLE_WORDS = frozenset().union(*ROLES.values())
+_MODEL_WORDS = _known("models")
+_CASE_WORDS = _known("cases")
+_NEGATIVE_WORDS = _known("negatives")
+_CLASS_WORDS = _known("negatives", "positives")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation"), "val")
 _SHORT_SPLITS = {"tr": "train", "ts": "test"}  # only straight after a role word: imagesTr
-_FILLERS = ROLE_WORDS | {*_SPLITS, "ground", "jpg", "jpeg", "png", "tif", "tiff", "bmp"}
-_SPLIT_FILLERS = _vocabulary("stage set data dataset mini split fold extra")
-_CASE_WORDS = _vocabulary("case patient subject sub seq sequence video scene fold part batch tile")
-_CLASS_WORDS = _vocabulary(
-    "normal abnormal healthy benign malignant positive negative free defect defective"
-)
+_FILLERS = ROLE_WORDS | {*_SPLITS, *_LISTS["fillers"].split()}
+_SPLIT_FILLERS = _known("split_fillers")
+
+#: The shortest hash in use, such as the start of a UUID.
+_MIN_HASH_LENGTH = 8
+#: Shorter words are initials and units, and name no subject.
+_MIN_SUBJECT_LENGTH = 3
 _COMPOUND = re.compile(
     r"(.{3,}?)((?:mask|label|annot|annotation|image|img)s?)"
     r"|((?:mask|label|image)s?)(train|test|val|tr|ts)"
@@ -83,7 +78,7 @@ def token_words(token: str) -> Words:
 
 
 def is_random(token: str) -> bool:
-    return len(token) >= 8 and not token.isdigit() and bool(_RANDOM.match(token))
+    return len(token) >= _MIN_HASH_LENGTH and not token.isdigit() and bool(_RANDOM.match(token))
 
 
 @lru_cache(1 << 12)
@@ -91,16 +86,30 @@ def words(name: str) -> Words:
     return tuple(word for token in tokens(name) for word in token_words(token))
 
 
-def role_of(found: Words) -> Role | None:
+def role_of(found: Words) -> WordRole | None:
     if ROLE_WORDS.isdisjoint(found):
         return None
-    role = next(role for role, known in _ROLES.items() if not known.isdisjoint(found))
-    return "aside" if role == "mask" and not _MODEL_WORDS.isdisjoint(found) else role
+    role = next(role for role, known in ROLES.items() if not known.isdisjoint(found))
+    return "output" if role == "mask" and not _MODEL_WORDS.isdisjoint(found) else role
 
 
 def role_word(found: Words) -> str:
-    known = _ROLES[role_of(found) or "mask"]
-    return next(word for words in (known, _MODEL_WORDS) for word in found if word in words)
+    """Return the word that gives a name its role."""
+    known = ROLES[role_of(found) or "mask"]
+    lists = (known & SURE_MASK_WORDS, known, _MODEL_WORDS)
+    return next(word for listed in lists for word in found if word in listed)
+
+
+def subject_words(found: Words) -> Words:
+    """Return the words that say what the data show: the `lung` of `lung_masks_v2`."""
+    rest = (word for word in bare(found) if word not in _SPLIT_FILLERS)
+    return tuple(word for word in rest if word.isalpha() and len(word) >= _MIN_SUBJECT_LENGTH)
+
+
+def is_everyday_phrase(found: Words) -> bool:
+    """Whether a name's role is likely chance, as in `debris_flow`, unlike `unet_prediction`."""
+    everyday = role_of(found) is not None and role_word(found) in EVERYDAY_WORDS
+    return everyday and bool(subject_words(found)) and _MODEL_WORDS.isdisjoint(found)
 
 
 def split_of(found: Words) -> str | None:
@@ -128,14 +137,18 @@ def is_split_name(name: str) -> bool:
     )
 
 
-def is_case_name(name: str, siblings: int = 3) -> bool:
-    """Whether a folder's name is an id: patient_07, a hash, or one of several like 0042."""
+def is_case_name(name: str) -> bool:
+    """Whether a folder's name is an id and no more: patient_07, a hash, 0042 or p1."""
     found = words(name)
     rest = [word for word in found if not word.isdigit() and not is_random(word)]
     if len(rest) == len(found) or is_version_name(name):
         return False
-    stated = not _CASE_WORDS.isdisjoint(rest) or any(map(is_random, found))
-    return (stated or siblings >= 3) and all(word in _CASE_WORDS or len(word) == 1 for word in rest)
+    return all(word in _CASE_WORDS or len(word) == 1 for word in rest)
+
+
+def is_stated_case(name: str) -> bool:
+    """Whether an id can only be a case's. `p1` and `2` may as well be projects."""
+    return is_case_name(name) and any(w in _CASE_WORDS or is_random(w) for w in words(name))
 
 
 def is_version_name(name: str) -> bool:
@@ -147,6 +160,11 @@ def is_version_name(name: str) -> bool:
 def is_class_name(name: str) -> bool:
     found = words(name)
     return len(found) <= 2 and not split_of(found) and not _CLASS_WORDS.isdisjoint(found)
+
+
+def is_negative_name(name: str) -> bool:
+    """Whether a class folder holds the samples with nothing to mark: `good`, `MT_Free`."""
+    return is_class_name(name) and not _NEGATIVE_WORDS.isdisjoint(words(name))
 
 
 def template(name: str) -> str:

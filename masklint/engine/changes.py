@@ -11,7 +11,7 @@ from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
 from masklint.errors import NoMasksError
 from masklint.model.layout import Layout, SetLayout
-from masklint.sources.dataset_root import Locator
+from masklint.sources.source import find_layouts
 from masklint.storage.git import Repository
 from masklint.storage.local import Listing, is_litter, is_raster_name
 from masklint.storage.paths import is_within, name_of, parent
@@ -20,8 +20,7 @@ from masklint.storage.paths import is_within, name_of, parent
 def survey_changes(
     targets: Sequence[str], settings: Settings, measurer: Measurer
 ) -> tuple[list[Layout], Scope]:
-    first = targets[0]
-    repository = Repository(first if measurer.storage.is_folder(first) else parent(first))
+    repository = Repository(measurer.storage.folder_of(targets[0]))
     changed = repository.changed(settings.since)
     asked = Scope(targets)
     everything = not changed and not settings.since and not repository.is_committing
@@ -44,7 +43,7 @@ def survey_changes(
             if asked.holds(path) and not hidden and name not in listing.rasters.get(folder, ()):
                 listing.add(folder, [name])
 
-    layouts = Locator(measurer.storage, settings, measurer.masks, amend).locate(targets)
+    layouts = find_layouts(targets, measurer.storage, settings, measurer, amend)
     for layout in layouts:
         for found in layout.sets:
             touched += _remove(found, absent, changed)

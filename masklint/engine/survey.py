@@ -12,16 +12,17 @@ from masklint.config.profiles import load_profile
 from masklint.config.settings import SetSettings, Settings
 from masklint.discovery.class_tables import table_above
 from masklint.discovery.known_masks import guessed_masks
+from masklint.discovery.surroundings import Surroundings
 from masklint.discovery.unsupported_labels import explain_no_masks, foreign_notes
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
 from masklint.errors import MasklintError, NoMasksError, unknown_name
 from masklint.measure.mask import Record
-from masklint.model.layout import Layout, SetLayout
+from masklint.model.layout import Layout, SetLayout, Unchecked
 from masklint.model.scheme import Scheme
 from masklint.rules import ImageFile, MaskSet, Rule, Sample
 from masklint.schemes.declared import settle_scheme
-from masklint.sources.dataset_root import Locator
+from masklint.sources.source import find_layouts
 from masklint.storage.local import is_raster_name, split_extension
 from masklint.storage.paths import Display, common_folder, is_within, name_of
 
@@ -49,6 +50,17 @@ class Survey:
         """The sets that the scope touches."""
         return [own for layout in self.layouts for own in layout.sets if self.scope.concerns(own)]
 
+    @cached_property
+    def unchecked(self) -> list[Unchecked]:
+        """The files in scope that are in no set. Those that may be masks come first."""
+        found = [
+            files._replace(paths=paths)
+            for layout in self.layouts
+            for files in layout.unchecked
+            if (paths := list(filter(self.scope.holds, files.paths)))
+        ]
+        return sorted(found, key=lambda files: (not files.may_be_masks, -len(files.paths)))
+
     def layout_of(self, found: SetLayout) -> Layout:
         return next(layout for layout in self.layouts if found in layout.sets)
 
@@ -65,7 +77,7 @@ class Survey:
         return find_choice(
             found.folder,
             self.tag_of(found),
-            lambda folder: any(is_within(series.folder, folder) for series in found.series),
+            lambda folder: any(is_within(group.folder, folder) for group in found.groups),
         )
 
 
@@ -80,7 +92,7 @@ def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer
 
         layouts, scope = survey_changes(targets, settings, measurer)
     else:
-        layouts = Locator(measurer.storage, settings, measurer.masks).locate(targets)
+        layouts = find_layouts(targets, measurer.storage, settings, measurer)
         scope = Scope(targets)
         if not any(scope.concerns(found) for layout in layouts for found in layout.sets):
             raise NoMasksError(explain_no_masks(targets, layouts, settings, measurer.storage))
@@ -160,8 +172,9 @@ def scheme_of(
 def _guessed(masks: MaskSet, survey: Survey) -> frozenset[str]:
     shapes = {sample.path: sample.record.header.shape for sample in masks.samples}
     shapes |= {path: image.header.shape for path, image in masks.images.items()}
-    listing = survey.layout_of(masks.layout).listing
-    return guessed_masks(masks.layout, listing, shapes, masks.scheme.colour, survey.named)
+    layout = survey.layout_of(masks.layout)
+    around = Surroundings(layout.root, layout.listing)
+    return guessed_masks(masks.layout, around, shapes, masks.scheme.colour, survey.named)
 
 
 def _class_table(

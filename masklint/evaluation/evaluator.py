@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import structs
+
 from masklint.config.settings import FOREGROUNDS
 from masklint.engine.run import Run
 from masklint.engine.survey import Survey, scheme_of
@@ -66,9 +68,7 @@ class Evaluator:
         results = [result for found in sets if (result := self._evaluate_set(found, predictions))]
         if not results:
             raise NothingToScoreError(" ".join(["Nothing could be scored.", *self._notes]))
-        unpaired = [
-            path for series in predictions for path in series.paths if path not in self._used
-        ]
+        unpaired = [path for group in predictions for path in group.paths if path not in self._used]
         return Evaluation(
             results, sorted(map(self._show, unpaired)), list(dict.fromkeys(self._notes))
         )
@@ -81,7 +81,7 @@ class Evaluator:
         skipped: dict[str, str] = {}
         if predictions:
             matches = match_predictions(
-                replace(layout, series=_within(layout.series, set(in_scope))), predictions
+                replace(layout, groups=_within(layout.groups, set(in_scope))), predictions
             )
             groups, skipped = (
                 sorted(matches.pairs.items(), key=lambda pair: pair[1]),
@@ -224,12 +224,10 @@ class Evaluator:
 
 
 def _within(members: Sequence[FileGroup], paths: set[str]) -> list[FileGroup]:
-    """Each series, with only those of its files."""
+    """Each group, with only those of its files."""
     found = []
-    for series in members:
-        kept = [index for index, path in enumerate(series.paths) if path in paths]
-        names, stems = (
-            [column[index] for index in kept] for column in (series.names, series.stems)
-        )
-        found += [replace(series, names=names, stems=stems)] if kept else []
+    for group in members:
+        kept = [index for index, path in enumerate(group.paths) if path in paths]
+        names, stems = ([column[index] for index in kept] for column in (group.names, group.stems))
+        found += [structs.replace(group, names=names, stems=stems)] if kept else []
     return found

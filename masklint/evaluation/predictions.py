@@ -35,10 +35,10 @@ def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) 
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in [path for path in listed if path not in masks] or listed:
         by_folder[parent(path)].append(name_of(path))
-    found = [series for at, names in by_folder.items() for series in divide(at, names)]
+    found = [group for at, names in by_folder.items() for group in divide(at, names)]
     if not found:
         raise MasklintError(f"No predictions found in {pattern}. Check --predictions.")
-    return [series for series in found if role_of(series.affix) == "prediction"] or found
+    return [group for group in found if role_of(group.affix) == "prediction"] or found
 
 
 @dataclass
@@ -54,17 +54,17 @@ def match_predictions(layout: SetLayout, predictions: Sequence[FileGroup]) -> Ma
     claims: dict[str, list[str]] = defaultdict(list)
     matches = Matches()
     by_name: dict[str, list[FileGroup]] = defaultdict(list)
-    for series in predictions:
-        by_name[name_of(series.folder)].append(series)
-    splits = {series: _split_in(series.folder, layout.root) for series in predictions}
+    for group in predictions:
+        by_name[name_of(group.folder)].append(group)
+    splits = {group: _split_in(group.folder, layout.root) for group in predictions}
     pools: dict[object, Candidates] = {}
-    for series in layout.series:
-        name, split = name_of(series.folder), split_name(series)
+    for group in layout.groups:
+        name, split = name_of(group.folder), split_name(group)
         key = (name if name in by_name else "", split)
         if key not in pools:
             own = by_name.get(name, predictions)
             pools[key] = Candidates([p for p in own if not split or splits[p] in (split, None)])
-        for mask, found in zip(series.paths, _find(pools[key], series, layout), strict=True):
+        for mask, found in zip(group.paths, _find(pools[key], group, layout), strict=True):
             for path in found:
                 if len(found) == 1:
                     claims[path].append(mask)

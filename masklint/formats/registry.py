@@ -51,6 +51,7 @@ FORMATS = {
     "NRRD": Format((".nrrd",), rb"NRRD", "nrrd", is_picture=False),
 }
 RASTER_EXTENSIONS = tuple(extension for own in FORMATS.values() for extension in own.extensions)
+VOLUME_EXTENSIONS = (*FORMATS["NIFTI"].extensions, *FORMATS["NRRD"].extensions)
 _SIGNATURES = re.compile(
     b"|".join(b"(?P<%s>%s)" % (name.encode(), own.signature) for name, own in FORMATS.items()),
     re.DOTALL,

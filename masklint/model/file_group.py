@@ -1,43 +1,92 @@
-"""Files of one folder that are named alike, and so share a role."""
+"""Files of one folder that are named alike, the evidence about them, and the role they get."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
+from masklint.measure.mask import Look
 from masklint.storage.paths import join
 
-#: aside: outputs and doc folders, which hold masks only if nothing else does.
-Role = Literal["mask", "image", "prediction", "other", "aside"]
+Role = Literal["mask", "image", "prediction", "skipped"]
+#: What a word in a name may say. Outputs hold masks only if nothing else does.
+WordRole = Literal["mask", "image", "prediction", "rendering", "output"]
 Words = tuple[str, ...]
 
 
-@dataclass(eq=False, slots=True)
-class FileGroup:
+class Declaration(NamedTuple):
+    """The role that the user gave to some files."""
+
+    role: Literal["mask", "image"]
+    #: The config's name for the set, a pair list's name, or "" for --masks and --images.
+    set_name: str
+
+
+class Hint(NamedTuple):
+    """The word in a group's names that says most about its role."""
+
+    role: WordRole
+    word: str
+    where: Literal["folder", "file"]
+    #: The content cannot overrule it.
+    firm: bool = True
+    #: A word against masks that counts only if the content is not flat.
+    rival: str = ""
+
+    def __str__(self) -> str:
+        return f"'{self.word}' in the {self.where} name"
+
+
+class Content(NamedTuple):
+    """What a few of a group's files hold."""
+
+    look: Look
+    #: Every one is flat, with sharp edges.
+    plainly_flat: bool
+    in_colour: bool
+    #: Every one is free of noise and blur, as a label map is and a chart is not.
+    exact: bool
+
+
+class FileGroup(Struct, frozen=True, eq=False):
     folder: str
     extension: str
     #: The words that set these files apart in their folder: ("mask",) for `*_mask.png`.
     affix: Words
-    names: list[str] = field(default_factory=list)
-    stems: list[str] = field(default_factory=list)
+    names: list[str]
+    stems: list[str]
     #: The affix is no known word, but other files have the same names without it.
     variant: bool = False
-    role: Role | None = None
-    reason: str = ""
-    #: The role was stated, by the user or by a name, rather than guessed from content.
-    named: bool = False
-    #: It is named by a word that means nothing but masks. `seg` may also name their images.
-    sure: bool = False
-    #: The content leaves no doubt of the role.
-    evident: bool = False
-    #: Its sample was in colour.
-    colour: bool = False
-    #: The config's name for the set, or "" for --masks and --images.
-    declared: str | None = None
+    declared: Declaration | None = None
     #: The folder's path below the root, without the names that only state the role.
     place: Words = ()
     #: The index in that path of the first name that states the role.
     role_depth: int | None = None
+    hint: Hint | None = None
+    #: None if the names settle the role, or if no file could be read.
+    content: Content | None = None
 
     @property
     def paths(self) -> list[str]:
         prefix = join(self.folder, "")
         return [prefix + name for name in self.names]
+
+    @property
+    def stated_role(self) -> WordRole | None:
+        """The role according to the user, or else to the names."""
+        stated = self.declared or self.hint
+        return stated.role if stated else None
+
+    @property
+    def look(self) -> Look | None:
+        return self.content.look if self.content else None
+
+    @property
+    def is_plainly_flat(self) -> bool:
+        return self.content is not None and self.content.plainly_flat
+
+
+class Verdict(NamedTuple):
+    role: Role
+    reason: str
+    #: It was skipped, but the user should look: these may be masks.
+    may_be_masks: bool = False

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from masklint.model.file_group import FileGroup
+from masklint.model.file_group import FileGroup, Role, Verdict
 from masklint.storage.local import Listing
 
 
@@ -20,6 +20,14 @@ class DeadEntries(NamedTuple):
     entries: tuple[str, ...]
 
 
+class Unchecked(NamedTuple):
+    """Files that are in no set, for one reason."""
+
+    paths: list[str]
+    reason: str
+    may_be_masks: bool = False
+
+
 @dataclass(eq=False)
 class SetLayout:
     name: str
@@ -27,7 +35,7 @@ class SetLayout:
     folder: str
     #: The nearest folder that holds the masks and their images.
     root: str
-    series: list[FileGroup]
+    groups: list[FileGroup]
     #: Every mask, in order, with its images.
     pairs: dict[str, tuple[str, ...]]
     words: frozenset[str] = frozenset()
@@ -49,6 +57,10 @@ class SetLayout:
     splits: dict[str, tuple[Split, ...]] = field(default_factory=dict)
     dead_entries: list[DeadEntries] = field(default_factory=list)
     class_table: str | None = None
+    #: If no mask has an image: the images nearby that no mask has.
+    unclaimed_images: list[str] = field(default_factory=list)
+    #: Files nearby that look like masks, and are in no set.
+    unchecked_masks: list[Unchecked] = field(default_factory=list)
 
     def splits_of(self, mask: str) -> tuple[Split, ...]:
         images = self.pairs[mask]
@@ -65,7 +77,15 @@ class Layout:
 
     root: str
     listing: Listing
-    series: list[FileGroup]
+    verdicts: dict[FileGroup, Verdict]
     sets: list[SetLayout]
     #: Folders that were passed over, and why.
     notes: dict[str, str] = field(default_factory=dict)
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+    @property
+    def groups(self) -> list[FileGroup]:
+        return list(self.verdicts)
+
+    def having(self, role: Role) -> list[FileGroup]:
+        return [group for group, verdict in self.verdicts.items() if verdict.role == role]

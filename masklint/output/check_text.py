@@ -5,12 +5,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from masklint.api.checking import SetSummary, summarise_sets
+from masklint.api.checking import SetSummary, summarise_sets, summarise_unchecked
 from masklint.engine.run import Audit
 from masklint.output.digest import Cause, causes, fix_risks, scheme_origin, totals, value_histogram
-from masklint.output.terminal import INDENT, LEVELS, bold, first_rows, loader_advice, wrap
+from masklint.output.terminal import INDENT, LEVELS, bold, first_rows, loader_advice, table, wrap
 from masklint.rules import MaskSet
-from masklint.wording import count, percent, printable
+from masklint.wording import count, percent, printable, some
 
 #: Makes a command such as `masklint fix PATH`, with the paths and options that the user gave.
 Command = Callable[[str], str]
@@ -36,7 +36,22 @@ def render_check(audit: Audit, command: Command, verbose: bool) -> Iterator[str]
         yield from [] if brief else [""]
     if len(shown) < len(sets):
         yield f"... and {count(len(sets) - len(shown), 'more set')} (--verbose lists all)\n"
+    if audit.survey.unchecked and not brief:
+        yield from _describe_unchecked(audit, verbose)
     yield from _next_steps(audit, command, brief)
+
+
+def _describe_unchecked(audit: Audit, verbose: bool) -> Iterator[str]:
+    unchecked = summarise_unchecked(audit)
+    reasons = Counter[str]()
+    for own in unchecked:
+        reasons[own.reason] += own.files
+    shown = [f"{reason} ({number:,})" for reason, number in reasons.items()]
+    yield printable(f"Unchecked: {count(reasons.total(), 'file')}: {some(shown, 3)}.")
+    if verbose:
+        yield from table(
+            [(own.path, count(own.files, "file"), own.reason) for own in unchecked], "  "
+        )
 
 
 def _describe_set(masks: MaskSet, summary: SetSummary) -> Iterator[str]:

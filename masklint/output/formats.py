@@ -40,7 +40,9 @@ def finding_json(finding: Finding) -> dict[str, Any]:
 def check_json(audit: Audit) -> str:
     result = summarise(audit)
     sets = [asdict(found) for found in result.sets]
-    return to_json({"sets": sets, "findings": list(map(finding_json, result.findings))})
+    findings = list(map(finding_json, result.findings))
+    unchecked = [asdict(files) for files in result.unchecked]
+    return to_json({"sets": sets, "findings": findings, "unchecked": unchecked})
 
 
 def concise(audit: Audit) -> str:

@@ -17,20 +17,18 @@ _ROLES = {"mask": "masks", "image": "images", "prediction": "predictions"}
 
 def _groups(layout: Layout) -> list[tuple[str, str, int, str]]:
     """(role, files, how many, why). Folders that were judged alike share a row."""
-    groups: dict[tuple[object, ...], list[FileGroup]] = defaultdict(list)
-    owners = {series: found.name for found in layout.sets for series in found.series}
-    roles: dict[str, set[str | None]] = defaultdict(set)
-    for series in layout.series:
-        roles[series.folder].add(series.role)
-        groups[series.role, owners.get(series), series.reason, series.folder.count("/")].append(
-            series
-        )
+    alike: dict[tuple[object, ...], list[FileGroup]] = defaultdict(list)
+    owners = {group: found.name for found in layout.sets for group in found.groups}
+    roles: dict[str, set[str]] = defaultdict(set)
+    for group, verdict in layout.verdicts.items():
+        roles[group.folder].add(verdict.role)
+        alike[verdict, owners.get(group), group.folder.count("/")].append(group)
     rows = []
-    for members in groups.values():
-        mixed = any(len(roles[series.folder]) > 1 for series in members)
-        role = _ROLES.get(members[0].role or "", "skipped")
-        files = sum(len(series.names) for series in members)
-        rows.append((role, describe_files(layout.root, members, mixed), files, members[0].reason))
+    for members in alike.values():
+        mixed = any(len(roles[group.folder]) > 1 for group in members)
+        role, why, _ = layout.verdicts[members[0]]
+        files = describe_files(layout.root, members, mixed)
+        rows.append((_ROLES.get(role, role), files, sum(len(g.names) for g in members), why))
     order = [*_ROLES.values(), "skipped"]
     return sorted(rows, key=lambda row: (order.index(row[0]), row[1]))
 

@@ -1,162 +1,249 @@
-"""From a listing to a layout: roles, then pairs, then sets."""
+"""The source that guesses from folders: it finds the whole dataset that a path belongs to.
 
-from collections import defaultdict
-from collections.abc import Mapping
+A file or folder named alone must be judged as in a full run, so discovery climbs to its
+images and its sister splits. It climbs only on evidence, and lists only what that points to:
+the folder above a dataset may be a home folder, or hold other datasets.
+"""
 
-from masklint.config.classes import TABLE_NAMES
-from masklint.config.settings import SetSettings, Settings
-from masklint.discovery.class_tables import find_class_tables
-from masklint.discovery.file_groups import divide
-from masklint.discovery.pairing import Pairing, pair_series
-from masklint.discovery.roles import Probe, assign_roles
-from masklint.discovery.sets import gather_sets, kind_of
-from masklint.discovery.unpaired import find_gaps
-from masklint.discovery.vocabulary import role_of, words
-from masklint.model.file_group import FileGroup, Role
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+from masklint.config.settings import Settings
+from masklint.discovery.content import Probe
+from masklint.discovery.name_matching import Pool
+from masklint.discovery.sets import MANY_SIBLINGS
+from masklint.discovery.stages import declared_sets, discover
+from masklint.discovery.vocabulary import (
+    is_case_name,
+    is_class_name,
+    is_everyday_phrase,
+    is_random,
+    is_split_name,
+    is_stated_case,
+    role_of,
+    split_of,
+    subject_words,
+    template,
+    words,
+)
 from masklint.model.layout import Layout
-from masklint.storage.local import Listing
-from masklint.storage.paths import compile_globs, join, name_of, parent
-from masklint.wording import count
+from masklint.storage.local import Listing, Storage, is_raster_name, split_extension
+from masklint.storage.paths import (
+    ancestors,
+    common_folder,
+    fixed_part,
+    is_within,
+    join,
+    name_of,
+    outermost,
+    parent,
+)
 
-_Declaration = tuple[Role, str] | None
-
-
-def discover(root: str, listing: Listing, settings: Settings, probe: Probe) -> Layout:
-    declarations = declared_sets(settings)
-    found = _divide_all(listing, declarations)
-    layout, paired = _arrange(root, listing, found, declarations, probe, asides=False)
-    if not layout.sets and any(series.role == "aside" for series in found):
-        layout, paired = _arrange(root, listing, found, declarations, probe, asides=True)
-    find_gaps(layout, paired)
-    find_class_tables(layout)
-    return layout
-
-
-def declared_sets(settings: Settings) -> dict[str, SetSettings]:
-    """The globs that the user gave, by set name. --masks replaces those of the config."""
-    own = {} if settings.masks else settings.sets
-    return {
-        name: globs for name, globs in {**own, "": settings}.items() if globs.masks or globs.images
-    }
+#: How far above `masks/train/city` its images' branch may start.
+_MAX_LEVELS = 4
+#: With more sister folders than these, the folder above is no dataset, and they are not opened.
+_MAX_UNNAMED_SIBLINGS, _MAX_CLASS_FOLDERS = 12, 48
+#: `left_lung_masks` still states a role.
+_MAX_SUBJECT_WORDS = 2
+#: BIDS keeps labels in this folder, beside the subjects' images.
+_DERIVATIVES = "derivatives"
 
 
-def _divide_all(listing: Listing, declarations: Mapping[str, SetSettings]) -> list[FileGroup]:
-    # A glob is more exact than a folder, so `--masks data --images 'data/*.jpg'` works.
-    claims: list[tuple[str, tuple[Role, str]]] = []
-    for name, globs in declarations.items():
-        claims += [(pattern, ("mask", name)) for pattern in globs.masks]
-        claims += [(pattern, ("image", name)) for pattern in globs.images]
-    claims.sort(key=lambda claim: (-len(claim[0]), claim[1][0] != "mask"))
-    matchers = [(compile_globs([pattern]).match, claim) for pattern, claim in claims]
-    found = []
-    for folder, names in listing.rasters.items():
-        groups: dict[_Declaration, list[str]] = defaultdict(list)
-        for name in names if matchers else ():
-            path = join(folder, name)
-            groups[next((claim for match, claim in matchers if match(path)), None)].append(name)
-        for declaration, members in (groups or {None: names}).items():
-            for series in divide(folder, members):
-                if declaration:
-                    series.role, series.declared = declaration
-                    series.named, series.reason = True, "declared"
-                found.append(series)
-    return found
+@dataclass(frozen=True)
+class _Area:
+    """A root, and the folders below it that are listed."""
+
+    root: str
+    folders: tuple[str, ...]
+
+    def covers(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self.folders)
 
 
-def _arrange(
-    root: str,
-    listing: Listing,
-    found: list[FileGroup],
-    declarations: Mapping[str, SetSettings],
-    probe: Probe,
-    asides: bool,
-) -> tuple[Layout, dict[FileGroup, Pairing]]:
-    assign_roles(root, found, probe, asides)
-    layout = Layout(root, listing, found, [])
-    for role, option in (("mask", "masks"), ("image", "images")):
-        if any(getattr(globs, option) for globs in declarations.values()):
-            for series in found:
-                if series.role == role and series.declared is None:
-                    if role == "mask" and series.named and "" not in declarations:
-                        layout.notes[series.folder] = "named as masks, but in no set of the config"
-                    series.role = "image" if role == "mask" and not series.named else "other"
-                    series.reason = f"not among the declared {option}"
-    paired = _pair(root, found)
-    masks = _credible_masks(layout, paired, asides)
-    tables = {parent(path) for path in listing.others if name_of(path) in TABLE_NAMES}
-    layout.sets = gather_sets(root, masks, paired, tables)
-    named = {image for own in layout.sets if own.series[0].named for image in own.images}
-    for own in layout.sets:
-        # Beside masks that are named as such, an unnamed flat folder may be a model's output.
-        own.may_be_output = asides or (not own.series[0].named and not named.isdisjoint(own.images))
-    return layout, paired
+class FolderSource:
+    def __init__(
+        self,
+        storage: Storage,
+        settings: Settings,
+        probe: Probe,
+        amend: Callable[[Listing], None] | None = None,
+    ) -> None:
+        """`amend` may add to each listing before it is read."""
+        self._storage, self._settings, self._probe, self._amend = storage, settings, probe, amend
+        self._children = storage.sorted_children
+
+    def layouts(self, folders: Sequence[str]) -> list[Layout]:
+        if declared_sets(self._settings):
+            return [self._climb(self._declared_area(folders))[1]]
+        found: list[tuple[_Area, Layout]] = []
+        for folder in folders:
+            if not any(area.covers(folder) for area, _ in found):
+                area, layout = self._climb(_Area(folder, (folder,)))
+                found = [old for old in found if not all(map(area.covers, old[0].folders))]
+                found.append((area, layout))
+        return [layout for _, layout in found]
+
+    def _declared_area(self, targets: Sequence[str]) -> _Area:
+        declared = declared_sets(self._settings)
+        patterns = [p for own in declared.values() for p in (*own.masks, *own.images)]
+        folders = {*targets, *(self._storage.folder_of(fixed_part(p)) for p in patterns)}
+        if self._settings.root and "" not in declared:
+            folders.add(self._settings.root)
+        outer = outermost(folders)
+        return _Area(common_folder(outer), tuple(outer))
+
+    def _discover(self, area: _Area) -> Layout:
+        listing = self._storage.walk(area.folders, self._settings.exclude)
+        if area.root not in area.folders:  # class tables and lists lie beside the folders
+            files = self._children(area.root)[1]
+            listing.add(area.root, [n for n in files if not is_raster_name(n)])
+        if self._amend:
+            self._amend(listing)
+        return discover(area.root, listing, self._settings, self._probe)
+
+    def _climb(self, area: _Area) -> tuple[_Area, Layout]:
+        """A climb for the partners of what was named is undone unless it finds some."""
+        start, layout = area, self._discover(area)
+        best, searching = (area, layout), False
+        while area.root != self._settings.root and area.root != parent(area.root):
+            higher = self._to_sister_parts(area, layout)
+            if not higher and not any(found.images_name for found in layout.sets):
+                higher, searching = self._to_other_roles(area, layout), True
+            elif not higher and _role(area.root):  # both kinds share one `Imgs` folder of a part
+                higher = self._to_sister_parts(_Area(parent(area.root), area.folders), layout)
+            if not higher or self._is_configured(area.root) > self._is_configured(higher.root):
+                break  # a config file marks the top of its dataset
+            area, layout = higher, self._discover(higher)
+            if not searching or _has_partners_of(start, layout):
+                best = area, layout
+        return best
+
+    def _is_configured(self, folder: str) -> bool:
+        return self._settings.root is not None and is_within(folder, self._settings.root)
+
+    def _widen(self, area: _Area, root: str, names: Sequence[str]) -> _Area:
+        folders = [join(root, name) for name in names]
+        kept = [f for f in area.folders if not any(is_within(f, folder) for folder in folders)]
+        return _Area(root, tuple(sorted({*folders, *kept})))
+
+    def _to_sister_parts(self, area: _Area, layout: Layout) -> _Area | None:
+        """Up from a split, a case or a class folder, to the others of its kind."""
+        above, name = parent(area.root), name_of(area.root)
+        if not layout.groups or _is_scratch(name, layout):
+            return None
+        siblings = partial(self._folders_in, above)
+        if is_split_name(name):
+            kin = _sister_splits(siblings())
+        elif is_case_name(name):
+            kin = list(filter(is_case_name, siblings()))
+            is_case = is_stated_case(name) or len(kin) >= MANY_SIBLINGS
+            kin = kin if is_case or not _holds_several_cases(layout) else []
+            kin += [other for other in siblings() if kin and other == _DERIVATIVES]
+        elif _holds_one_case(layout) and "#" in template(name) and _names_its_case(name, layout):
+            kin = [other for other in siblings() if template(other) == template(name)]
+        elif layout.sets and not split_of(words(name)):
+            kin = self._sister_classes(area.root, layout)
+        else:
+            return None
+        return self._widen(area, above, kin) if len(set(kin)) > 1 else None
+
+    def _folders_in(self, folder: str) -> list[str]:
+        return self._children(folder)[0]
+
+    def _sister_classes(self, folder: str, layout: Layout) -> list[str]:
+        """Return the sister folders that are built alike, if one is named like `benign`."""
+        siblings = self._folders_in(parent(folder))
+        if len(siblings) > _MAX_CLASS_FOLDERS or not any(map(is_class_name, siblings)):
+            return []
+        own = self._signature(folder)
+        kin = [other for other in siblings if self._signature(join(parent(folder), other)) == own]
+        paired = any(found.images_name for found in layout.sets)
+        return kin if paired and any(map(is_class_name, kin)) else []
+
+    def _signature(self, folder: str) -> object:
+        below, files = self._children(folder)
+        pictures = [name for name in files if is_raster_name(name)]
+        return [name for name in below if _role(name)], bool(pictures)
+
+    def _to_other_roles(self, area: _Area, layout: Layout) -> _Area | None:
+        """Up from `masks/train`, to the folder that holds `images` too."""
+        if bids_root := area.root.rpartition(f"/{_DERIVATIVES}/")[0]:
+            cases = filter(is_stated_case, self._folders_in(bids_root))
+            return self._widen(area, bids_root, [_DERIVATIVES, *cases])
+        stems = [stem for group in layout.groups[:8] for stem in group.stems[:200]]
+        named_within = any(group.role_depth is not None for group in layout.groups)
+        for level, folder in enumerate(ancestors(area.root)[:_MAX_LEVELS]):
+            above, role = parent(folder), _role(folder)
+            if above == folder or (level and named_within and not role):
+                continue
+            siblings = [name for name in self._children(above)[0] if name != name_of(folder)]
+            rest = area.root[len(folder) :]
+            kin = []
+            if role:
+                kin = [n for n in siblings if _role(n) not in (None, role) or is_split_name(n)]
+            plain_rest = all(map(is_split_name, rest.split("/")[1:]))
+            if (role or plain_rest) and stems and len(siblings) <= _MAX_UNNAMED_SIBLINGS:
+                kin += [n for n in siblings if self._shares_names(join(above, n) + rest, stems)]
+            if role and not kin and not level and self._holds_only_pictures(above, siblings):
+                return _Area(above, (above,))  # a case: `ct.nii.gz` beside `segmentations/`
+            if kin:
+                kin += [name for name in siblings if role and _role(name) == role]
+                return self._widen(area, above, [name_of(folder), *kin])
+        return None
+
+    def _holds_only_pictures(self, folder: str, siblings: list[str]) -> bool:
+        return not siblings and any(map(is_raster_name, self._children(folder)[1]))
+
+    def _shares_names(self, folder: str, stems: list[str]) -> bool:
+        below, files = self._children(folder)
+        for name in filter(is_split_name, below):
+            files += self._children(join(folder, name))[1]
+        others = [split_extension(n)[0] for n in files if is_raster_name(n)]
+        return bool(others) and 2 * sum(map(bool, Pool(others).match(stems))) >= len(stems)
 
 
-def _pair(root: str, found: list[FileGroup]) -> dict[FileGroup, Pairing]:
-    def having(role: Role) -> list[FileGroup]:
-        return [series for series in found if series.role == role]
-
-    paired = pair_series(root, having("mask"), having("image"))
-    # Drawn or heavily cropped images are flat too. Named masks with no others claim them.
-    alone = [series for series in having("mask") if series not in paired]
-    labelled = {words(name_of(s.folder))[:-1] for s in alone if s.sure}  # `seg` of `seg_labels`
-    flat = [
-        s
-        for s in alone
-        if not s.named
-        or (not s.sure and s.declared is None and words(name_of(s.folder)) in labelled)
-    ]
-    lonely = sorted(set(alone) - set(flat), key=lambda series: (series.folder, series.names[0]))
-    if not lonely:  # where nothing is named, the flat files in colour are the images
-        lonely, flat = ([s for s in flat if s.colour == colour] for colour in (False, True))
-    if lonely and flat:
-        for series, pairing in pair_series(root, lonely, flat).items():
-            paired[series] = pairing
-            for partner in pairing.partners:
-                partner.role, partner.reason = "image", "its names match those of the masks"
-    # A JPEG or soft mask with no telling name is neither flat nor a photo. Its partner decides.
-    unsure = [series for series in having("image") if series.reason.startswith("not flat")]
-    if unsure and not having("mask"):
-        photos = [series for series in having("image") if series not in unsure]
-        for series, pairing in pair_series(root, unsure, photos).items():
-            series.role, series.reason = "mask", "flatter than the photos of the same names"
-            paired[series] = pairing
-    return paired
+def _role(folder: str) -> str | None:
+    """The role that a folder's name states. A long name describes a project instead."""
+    found = words(name_of(folder))
+    # `test_masks` is a split. With any more words, it is some program's scratch folder.
+    most = 0 if found[:1] == ("test",) else _MAX_SUBJECT_WORDS
+    plain = len(subject_words(found)) <= most and not is_everyday_phrase(found)
+    return role_of(found) if plain else None
 
 
-def _credible_masks(
-    layout: Layout, paired: Mapping[FileGroup, Pairing], asides: bool
-) -> list[FileGroup]:
-    """The masks, without logos, diagrams and model outputs that only look like some."""
-    masks = [series for series in layout.series if series.role == "mask"]
-    claimed = {partner for s in masks if s.named and s in paired for partner in paired[s].partners}
-    kinds = {kind_of(series) for series in paired} if len(paired) < len(masks) else set()
-    affixes = {series.affix for series in paired if series.affix}
-    folders = {series.folder for series in paired}
-    any_named = any(series.named for series in masks)
-    kept = []
-    for series in masks:
-        doubt = ""
-        if series.declared is not None:
-            pass
-        elif series in paired:
-            if not series.named and not series.evident and claimed & set(paired[series].partners):
-                doubt = "may be predictions"
-        elif series.folder in folders or kind_of(series) in kinds:
-            pass
-        elif asides:
-            doubt = "no images go with them"
-        elif not series.named:
-            doubt = "no images go with them" if paired or any_named or not series.evident else ""
-        elif paired and series.role_depth is None and series.affix not in affixes:
-            doubt = "no images go with them"
-        if not doubt:
-            kept.append(series)
-            continue
-        series.role, series.reason = "other", f"{series.reason}, but {doubt}"
-        if len(series.names) > 2 and role_of(series.affix) in (None, "mask"):
-            layout.notes[series.folder] = (
-                f"{count(len(series.names), 'file')} skipped ({series.reason}); "
-                "pass --masks to check them"
-            )
-    return kept
+def _sister_splits(siblings: list[str]) -> list[str]:
+    splits = list(filter(is_split_name, siblings))
+    several = len({split_of(words(name)) for name in splits}) > 1
+    return [*splits, *filter(_role, siblings)] if several else []
+
+
+def _has_partners_of(area: _Area, layout: Layout) -> bool:
+    """Whether the files of an area now have a part in a set, or have lost theirs."""
+    for found in layout.sets:
+        if found.images_name or found.unclaimed_images:
+            files = chain(found.pairs, found.images, found.unlabelled, found.spare_images)
+            if any(map(area.covers, files)) or any(map(area.covers, found.unclaimed_images)):
+                return True
+    return any(area.covers(g.folder) for g in layout.having("prediction"))
+
+
+def _is_scratch(name: str, layout: Layout) -> bool:
+    """A temporary folder or a snapshot has a random name too, but its neighbours are strangers."""
+    return any(map(is_random, words(name))) and (
+        name.startswith(("tmp", "temp")) or not _holds_one_case(layout)
+    )
+
+
+def _names_its_case(name: str, layout: Layout) -> bool:
+    return not split_of(words(name)) or any(name in group.stems[0] for group in layout.groups)
+
+
+def _holds_one_case(layout: Layout) -> bool:
+    subjects = {images for found in layout.sets for images in found.pairs.values()}
+    return len(subjects) == 1 and subjects != {()}
+
+
+def _holds_several_cases(layout: Layout) -> bool:
+    return len({images for found in layout.sets for images in found.pairs.values()}) > 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from masklint.formats.registry import RASTER_EXTENSIONS
-from masklint.storage.paths import compile_globs, is_within, join
+from masklint.storage.paths import compile_globs, is_within, join, parent
 
 _LITTER = {"__macosx", "__pycache__", "node_modules", "site-packages", "@eadir", "$recycle.bin"}
 _LITTER |= {"system volume information", "lost+found", "thumbs.db", "desktop.ini"}
@@ -96,6 +96,18 @@ class Storage:
         if modified % 10_000_000 == 0 and abs(time.time_ns() - modified) < 2_000_000_000:
             return None
         return f"{status.st_size} {modified} {status.st_ctime_ns} {status.st_ino}"
+
+    def folder_of(self, path: str) -> str:
+        """Return a folder itself, or the one that holds a file."""
+        return path if self.is_folder(path) else parent(path)
+
+    def sorted_children(self, folder: str) -> tuple[list[str], list[str]]:
+        """Return a folder's folders and files. One that cannot be listed has none."""
+        try:
+            below, files = self.children(folder) if self.contains(folder) else ([], [])
+        except OSError:
+            return [], []
+        return sorted(below), sorted(files)
 
     def walk(self, folders: Iterable[str], exclude: Iterable[str] = ()) -> Listing:
         """Every file below `folders`, without hidden files, litter and excluded paths."""

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.scorecard import fixing, label_maps
 from benchmarks.scorecard.damage import Damage, every_damage
 from benchmarks.scorecard.figures import REPOSITORIES
+from benchmarks.scorecard.trials import corpus_samples, seeded
 
 CORPUS = Path(os.environ.get("MASKLINT_CORPUS") or "not-set")
 SIZE = (128, 112)
@@ -15,7 +16,7 @@ SIZE = (128, 112)
 
 @pytest.mark.parametrize("name", label_maps.KINDS)
 def test_no_drawn_label_is_lost(name):
-    damages = every_damage(fixing.seeded(name))
+    damages = every_damage(seeded(name))
     score = sum((fixing.score_drawn(name, damage, SIZE, 0) for damage in damages), fixing.Score())
     assert (score.lost, score.files > 0) == ([], True)
 
@@ -49,7 +50,7 @@ def test_no_figure_is_written(name):
     assert fixing.score_figures(name, 0).non_masks_written == []
 
 
-@pytest.mark.parametrize("name", fixing.corpus_samples(CORPUS) if CORPUS.is_dir() else [])
+@pytest.mark.parametrize("name", corpus_samples(CORPUS) if CORPUS.is_dir() else [])
 def test_a_real_sample_is_unharmed(name):
     score = fixing.score_corpus_sample(CORPUS, name)
     assert (score.lost, score.non_masks_written, score.needless) == ([], [], [])

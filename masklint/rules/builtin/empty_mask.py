@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
+from masklint.discovery.vocabulary import is_negative_name
 from masklint.rules import MaskSet, Problem, Rule
+from masklint.storage.paths import parent, relative
 
 
 class EmptyMask(Rule):
@@ -8,7 +10,8 @@ class EmptyMask(Rule):
 
     ## What it finds
     Masks that hold only background or the ignore value. It is an error when every mask of the
-    set is empty. A 0/1 mask looks black, but is not empty.
+    set is empty. Those in a class folder of negatives, such as `normal` or `good`, pass.
+    A 0/1 mask looks black, but is not empty.
 
     ## Why it matters
     `mask == mask.max()` makes an empty mask all foreground, and `mask / mask.max()` makes it NaN.
@@ -27,6 +30,8 @@ class EmptyMask(Rule):
         empty = [s for s, area in zip(masks.samples, masks.areas, strict=True) if not area]
         everywhere = len(empty) == len(masks.samples)
         for sample in empty:
+            if not everywhere and _is_negative(sample.path, masks):
+                continue
             values = " or ".join(masks.scheme.label(v) for v in sample.record.tally.values[:2])
             if sample.record.tally.distinct > 2:
                 values = "background"
@@ -35,3 +40,7 @@ class EmptyMask(Rule):
                 yield Problem(sample.path, message, severity="error")
             else:
                 yield Problem(sample.path, f"every pixel is {values}")
+
+
+def _is_negative(path: str, masks: MaskSet) -> bool:
+    return any(map(is_negative_name, relative(parent(path), masks.layout.folder).split("/")))

@@ -1,0 +1,120 @@
+"""Evidence from partners: pairing the likely masks, and holding the pairs against their shapes."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+
+from masklint.discovery.content import SAMPLE_SIZE, Probe, case_patterns
+from masklint.discovery.pairing import BY_CASE, Pairing, pair_groups
+from masklint.discovery.surroundings import MANY_FILES
+from masklint.discovery.vocabulary import SURE_MASK_WORDS, bare, template, words
+from masklint.model.file_group import FileGroup, Verdict
+from masklint.sampling import spread
+from masklint.storage.paths import name_of
+
+Shape = tuple[int, ...]
+Pairings = dict[FileGroup, Pairing]
+
+
+def find_partners(root: str, leanings: Mapping[FileGroup, Verdict], probe: Probe) -> Pairings:
+    """Pair each group that may hold masks. A partner may be a group that leaned the other way."""
+    masks = [group for group, leaning in leanings.items() if leaning.role == "mask"]
+    images = [group for group, leaning in leanings.items() if leaning.role == "image"]
+    paired = _agreeing_pairs(root, masks, images, probe)
+    paired |= _agreeing_pairs(root, *_flat_images([g for g in masks if g not in paired]), probe)
+    # A JPEG or soft mask with no telling name is neither flat nor a photo. Its partner decides.
+    unsure = [group for group in images if group.look == "unsure" and not group.stated_role]
+    if unsure and not any(_is_substantial(group, paired) for group in masks):
+        photos = [group for group in images if group.look != "unsure" or group.stated_role]
+        paired |= _agreeing_pairs(root, unsure, photos, probe)
+    return paired
+
+
+def _is_substantial(masks: FileGroup, paired: Pairings) -> bool:
+    named = masks.declared or (masks.hint and masks.hint.role == "mask" and masks.hint.firm)
+    return bool(named) or (masks in paired and len(masks.names) >= MANY_FILES)
+
+
+def _flat_images(unpaired: list[FileGroup]) -> tuple[list[FileGroup], list[FileGroup]]:
+    """Drawn or heavily cropped images are flat too. Return the masks, and what they may claim."""
+    # `seg` holds the images if `seg_labels` holds their masks.
+    labelled = {words(name_of(group.folder))[:-1] for group in unpaired if _is_sure(group)}
+    masks: list[FileGroup] = []
+    flat: list[FileGroup] = []
+    for group in unpaired:
+        namesake = not _is_sure(group) and words(name_of(group.folder)) in labelled
+        (flat if group.stated_role != "mask" or namesake else masks).append(group)
+    if masks:
+        return masks, flat
+    in_colour = [group for group in flat if group.content and group.content.in_colour]
+    return [group for group in flat if not (group.content and group.content.in_colour)], in_colour
+
+
+def _is_sure(group: FileGroup) -> bool:
+    return bool(group.declared or (group.hint and group.hint.word in SURE_MASK_WORDS))
+
+
+def _agreeing_pairs(
+    root: str, masks: Sequence[FileGroup], images: Sequence[FileGroup], probe: Probe
+) -> Pairings:
+    """Pair by name. Where no shape agrees, try the images that are further away."""
+    paired = pair_groups(root, masks, images) if masks and images else {}
+    if not (misfits := _misfits(root, paired, probe)):
+        return paired
+    tried = {partner for group in misfits for partner in paired[group].partners}
+    kept = {group: pairing for group, pairing in paired.items() if group not in misfits}
+    others = [group for group in images if group not in tried]
+    again = pair_groups(root, [group for group in masks if group in misfits], others, kept)
+    for group in _misfits(root, again, probe):
+        del again[group]
+    stated = {group: paired[group] for group in misfits if _is_stated(group, paired[group])}
+    return {g: own for g in masks if (own := kept.get(g) or again.get(g) or stated.get(g))}
+
+
+def _is_stated(masks: FileGroup, pairing: Pairing) -> bool:
+    """Whether the names leave no doubt of the pairs, so that the sizes are what is wrong."""
+    images = pairing.partners[0]
+    if masks.declared or images.declared:
+        return True
+    nameless = not any(bare(words(stem)) for stem in masks.stems)  # `mask.png`
+    if masks.stated_role != "mask" or (pairing.how == BY_CASE and not nameless):
+        return False
+    return images.folder == masks.folder or images.place == masks.place or pairing.is_near(masks)
+
+
+def _misfits(root: str, paired: Pairings, probe: Probe) -> set[FileGroup]:
+    """Return the groups of which no sampled mask fits its image. Cases are sampled together."""
+    patterns = case_patterns(root, {group.folder for group in paired})
+    families: dict[Hashable, list[FileGroup]] = defaultdict(list)
+    for group, pairing in paired.items():
+        folder = template("/".join(patterns[group.folder]))
+        families[folder, group.affix, pairing.how].append(group)
+    samples = [_sample_pairs(members, paired) for members in families.values()]
+    files = probe.headers({path: None for sample in samples for pair in sample for path in pair})
+    misfits = set()
+    for members, sample in zip(families.values(), samples, strict=True):
+        shapes = [[files[path].header.shape for path in pair if path in files] for pair in sample]
+        by_case = paired[members[0]].how == BY_CASE
+        fits = [
+            own[0] in own[1:] if by_case else any(shapes_agree(own[0], one) for one in own[1:])
+            for own in shapes
+            if own[1:]
+        ]
+        if fits and not any(fits):
+            misfits.update(members)
+    return misfits
+
+
+def _sample_pairs(members: list[FileGroup], paired: Pairings) -> list[tuple[str, ...]]:
+    """Return a few masks, each followed by its images."""
+    pairs = [
+        (f"{group.folder}/{group.names[at]}", *paired[group].images[at])
+        for group in spread(members, SAMPLE_SIZE)
+        for at in spread([n for n, own in enumerate(paired[group].images) if own], SAMPLE_SIZE)
+    ]
+    return list(spread(pairs, SAMPLE_SIZE))
+
+
+def shapes_agree(mask: Shape, image: Shape) -> bool:
+    """Whether the two differ only by a common scale, to within a pixel, or by a quarter turn."""
+    (short, long), (image_short, image_long) = sorted(mask[-2:]), sorted(image[-2:])
+    return abs(short * image_long - long * image_short) <= max(long, image_long)
