@@ -18,6 +18,8 @@ SAMPLE_SIZE = 5
 MANY_FOLDERS = 12
 #: In pixels. JPEG leaves an edge narrower than this, and an image's blur does not.
 _MAX_SHARP_EDGE = 2.5
+#: A landmark is one voxel, or the 2x2x2 that resampling makes of it.
+_MAX_LANDMARK_PIXELS = 8
 
 
 class Probe(Protocol):
@@ -122,7 +124,13 @@ def _summarise(records: list[Record]) -> Content | None:
         plainly_flat=all(map(_is_plainly_flat, records)),
         in_colour=any(record.layout == "colour" for record in records),
         exact=all(record.tally.noise is None for record in records),
+        landmarks=all(map(_holds_landmarks, records)),
     )
+
+
+def _holds_landmarks(record: Record) -> bool:
+    marked = sorted(record.tally.counts)[:-1]
+    return bool(marked) and record.tally.noise is None and marked[-1] <= _MAX_LANDMARK_PIXELS
 
 
 def _is_plainly_flat(record: Record) -> bool:

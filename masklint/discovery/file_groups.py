@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from masklint.discovery.vocabulary import (
@@ -10,14 +10,17 @@ from masklint.discovery.vocabulary import (
     FOLDER_MASK_WORDS,
     ROLES,
     ZEROED,
+    is_case_name,
     is_random,
     role_of,
+    template,
     token_words,
     tokens,
     words,
 )
 from masklint.model.file_group import Declaration, FileGroup, WordRole, Words
 from masklint.storage.local import split_extension
+from masklint.storage.paths import name_of, parent
 
 _SUFFIX = re.compile(r"(.+?)(?:[\W_]+(\d*[^\W\d_][^\W_]*)|(?<=\d)([^\W\d_]+))")
 _PREFIX = re.compile(r"([^\W\d_]+)(?:[\W_]+|(?=\d))(.+)")
@@ -29,6 +32,10 @@ _NUMBERED_BEFORE_MASK_WORD = re.compile(
 _STRENGTH: dict[WordRole | None, int] = {role: n for n, role in enumerate(reversed(ROLES), 1)}
 #: An unknown affix that fewer of a folder's files have is a part of their names.
 _MIN_VARIANT_SHARE = 0.1
+#: No case has more images than this: the bands of a satellite, or the sequences of an MRI.
+MAX_CASE_FILES = 16
+#: `t1` and `t2` are two kinds of scan. Three names that differ only in a number are frames.
+_MAX_NUMBERED = 2
 
 
 def sample_words(names: Iterable[str]) -> frozenset[str]:
@@ -37,6 +44,30 @@ def sample_words(names: Iterable[str]) -> frozenset[str]:
     if not any(word in text for word in EVERYDAY_WORDS):  # far quicker than the pattern
         return frozenset()
     return frozenset(_NUMBERED_BEFORE_MASK_WORD.findall(text))
+
+
+def case_names(rasters: Mapping[str, Sequence[str]]) -> dict[str, set[str]]:
+    """Return, by folder, the names that recur from case to case, such as `flair` and `tumour`."""
+    cases: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for folder, names in rasters.items():
+        name = name_of(folder)
+        if 1 < len(names) <= MAX_CASE_FILES and template(name) != name and not role_of(words(name)):
+            cases[parent(folder), "#" if is_case_name(name) else template(name)].append(folder)
+    found: dict[str, set[str]] = {}
+    for folders in cases.values():
+        uses = Counter(name for folder in folders for name in rasters[folder])
+        usual = [name for name, number in uses.items() if number > max(1, len(folders) / 2)]
+        patterns = Counter(template(name) for name in usual if name[0].isalpha())
+        # Frames recur as well, but only their numbers differ.
+        if recurring := {name for name in usual if 0 < patterns[template(name)] <= _MAX_NUMBERED}:
+            found |= dict.fromkeys(folders, recurring if len(patterns) > 1 else set())
+    return found
+
+
+def single_file(folder: str, name: str) -> FileGroup:
+    """Return the group of a file that every case has."""
+    stem, extension = split_extension(name)
+    return FileGroup(folder, extension, words(stem), [name], [stem], in_every_case=True)
 
 
 def divide(

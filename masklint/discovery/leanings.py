@@ -45,9 +45,14 @@ def _by_content(group: FileGroup, neighbours: list[FileGroup]) -> Verdict:
 
 
 def _is_one_of_the_photos(group: FileGroup, neighbours: list[FileGroup]) -> bool:
-    photos = [stem for other in neighbours if other.look == "photo" for stem in other.stems]
-    outnumbered = not group.affix and len(photos) > 2 * len(group.stems)
-    return outnumbered and not any(Pool(photos).match(group.stems))
+    photos = sum(len(other.stems) for other in neighbours if other.look == "photo")
+    outnumbered = not group.affix and photos > 2 * len(group.stems)
+    return outnumbered and not _has_photos_names(group, neighbours)
+
+
+def _has_photos_names(group: FileGroup, neighbours: list[FileGroup]) -> bool:
+    photos = [stem for g in neighbours if g.look in ("photo", "unsure") for stem in g.stems]
+    return 2 * sum(map(bool, Pool(photos).match(group.stems))) >= len(group.stems)
 
 
 def _by_hint(group: FileGroup, hint: Hint, neighbours: list[FileGroup]) -> Verdict:
@@ -60,7 +65,7 @@ def _by_hint(group: FileGroup, hint: Hint, neighbours: list[FileGroup]) -> Verdi
             return Verdict("image", f"photo-like content, despite {hint}")
         return Verdict("mask", str(hint))
     if hint.role == "image":
-        if group.look == "mask" and looks & {"photo", "unsure"}:
+        if group.look == "mask" and _has_photos_names(group, neighbours):
             return Verdict("mask", "flat content, beside photos of the same names")
         if not hint.firm and _holds_exact_ids(group):
             return Verdict("mask", f"exact ids, despite {hint}")

@@ -9,15 +9,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
+from masklint.discovery.file_groups import MAX_CASE_FILES
 from masklint.discovery.name_matching import Pool
 from masklint.discovery.vocabulary import bare, is_split_name, split_of, subject_words, words
-from masklint.formats.registry import VOLUME_EXTENSIONS
 from masklint.model.file_group import FileGroup
 from masklint.storage.paths import ancestors, common_folder, is_within, name_of, parent
 
 BY_CASE = "by case folder"
-#: No sample has more images than this: the bands of a satellite, or the sequences of an MRI.
-_MAX_CASE_IMAGES = 16
 
 
 @dataclass
@@ -61,7 +59,7 @@ class Candidates:
         if not any(found) and len(self._folders) > 1:
             self._by_folder = self._by_folder or Pool([name_of(s.folder) for s in self.owners])
             found = [
-                positions if len(positions) <= _MAX_CASE_IMAGES and bare(words(stem)) else []
+                positions if len(positions) <= MAX_CASE_FILES and bare(words(stem)) else []
                 for stem, positions in zip(
                     masks.stems, self._by_folder.match(masks.stems), strict=True
                 )
@@ -86,7 +84,7 @@ class Candidates:
     def _nearest_folders(self, masks: FileGroup, found: list[list[int]]) -> list[list[int]]:
         """A folder that loses one mask to a nearer folder cannot stand in for another's image."""
         affinity = cache(partial(_affinity, masks))
-        crowd = _MAX_CASE_IMAGES**2
+        crowd = MAX_CASE_FILES**2
         found = [positions if len(positions) <= crowd else [] for positions in found]
         losers: set[FileGroup] = set()
         for positions in found:
@@ -95,7 +93,7 @@ class Candidates:
                 best = max(map(affinity, rivals))
                 losers.update(rival for rival in rivals if affinity(rival) < best)
         kept = ([at for at in positions if self.owners[at] not in losers] for positions in found)
-        return [tied if len(tied) <= _MAX_CASE_IMAGES else [] for tied in kept]
+        return [tied if len(tied) <= MAX_CASE_FILES else [] for tied in kept]
 
 
 def _affinity(masks: FileGroup, images: FileGroup) -> tuple[int, ...]:
@@ -130,7 +128,7 @@ def pair_groups(
         for key in (group.folder, subject_key(root, group), group.place):
             if key is not None and key in nearby:
                 candidates = pools.get(key) or Candidates(nearby[key])
-                if len(candidates.paths) > _MAX_CASE_IMAGES:
+                if len(candidates.paths) > MAX_CASE_FILES:
                     pools[key] = candidates
                 if pairing := candidates.pair(group) or _pair_case(root, group, candidates):
                     paired[group] = pairing
@@ -178,7 +176,9 @@ class _DistantSearch:
 
     def _claim(self, masks: FileGroup, pairing: Pairing) -> None:
         for partner in pairing.partners:
-            self._claims[partner].append((pairing.home, _branch(pairing.home, masks)))
+            # Masks at the top of a branch leave their images to its folders: `masks/liver`.
+            branch = "/" if parent(masks.folder) == pairing.home else _branch(pairing.home, masks)
+            self._claims[partner].append((pairing.home, branch))
 
     def _free_images(self, home: str, branch: str) -> dict[str, list[FileGroup]]:
         """Return the images by their folder's name, and all of them under ""."""
@@ -241,22 +241,29 @@ def _is_convincing(masks: FileGroup, pairing: Pairing) -> bool:
 def _pair_case(root: str, masks: FileGroup, candidates: Candidates) -> Pairing | None:
     """In a folder that holds one case, masks belong to its images whatever their names."""
     count = len(candidates.paths)
-    if not 0 < count <= _MAX_CASE_IMAGES:
+    if not 0 < count <= MAX_CASE_FILES:
         return None
     home = common_folder([masks.folder, *(group.folder for group in candidates.groups)])
     if home not in (masks.folder, parent(masks.folder)):
         return None
-    nameless = all(not bare(words(stem)) for stem in masks.stems)
     stems = [stem for group in candidates.groups for stem in group.stems]
     # Volumes are no figures, and their shapes will tell whether they belong together.
     case_folder = (
         (home != root and not is_split_name(name_of(home)))
         or stems == [name_of(home)]
-        or masks.extension.lower() in VOLUME_EXTENSIONS
+        or masks.holds_volumes
     )
     # A lone image with a name like the mask's, but another number, is not that mask's image.
     alike = {len(bare(words(stem))) for stem in stems} == {len(bare(words(masks.stems[0])))}
     numbered = alike and all(word.isdigit() for word in bare(words(stems[0]))[-1:])
-    if nameless or (count == 1 and case_folder and not (numbered and bare(words(stems[0])))):
+    if is_nameless(masks) or (
+        count == 1 and case_folder and not (numbered and bare(words(stems[0])))
+    ):
         return candidates.pairing(masks, [list(range(count))] * len(masks.stems), BY_CASE)
     return None
+
+
+def is_nameless(masks: FileGroup) -> bool:
+    """Whether the names say what the files are, and not whose: `mask.png`, `brainmask.nii`."""
+    own = set(masks.affix) if masks.in_every_case else set()
+    return all(own.issuperset(bare(words(stem))) for stem in masks.stems)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
 from masklint.discovery.content import SAMPLE_SIZE, Probe, case_patterns
-from masklint.discovery.pairing import BY_CASE, Pairing, pair_groups
+from masklint.discovery.pairing import BY_CASE, Pairing, is_nameless, pair_groups
 from masklint.discovery.surroundings import MANY_FILES
-from masklint.discovery.vocabulary import SURE_MASK_WORDS, bare, template, words
+from masklint.discovery.vocabulary import SURE_MASK_WORDS, template, words
 from masklint.model.file_group import FileGroup, Verdict
 from masklint.sampling import spread
 from masklint.storage.paths import name_of
@@ -22,10 +22,11 @@ def find_partners(root: str, leanings: Mapping[FileGroup, Verdict], probe: Probe
     paired = _agreeing_pairs(root, masks, images, probe)
     paired |= _agreeing_pairs(root, *_flat_images([g for g in masks if g not in paired]), probe)
     # A JPEG or soft mask with no telling name is neither flat nor a photo. Its partner decides.
-    unsure = [group for group in images if group.look == "unsure" and not group.stated_role]
+    unsure = [g for g in images if g.look == "unsure" and not (g.stated_role or g.holds_volumes)]
     if unsure and not any(_is_substantial(group, paired) for group in masks):
         photos = [group for group in images if group.look != "unsure" or group.stated_role]
-        paired |= _agreeing_pairs(root, unsure, photos, probe)
+        found = _agreeing_pairs(root, unsure, photos, probe)
+        paired |= {group: pairing for group, pairing in found.items() if pairing.how != BY_CASE}
     return paired
 
 
@@ -75,10 +76,10 @@ def _is_stated(masks: FileGroup, pairing: Pairing) -> bool:
     images = pairing.partners[0]
     if masks.declared or images.declared:
         return True
-    nameless = not any(bare(words(stem)) for stem in masks.stems)  # `mask.png`
-    if masks.stated_role != "mask" or (pairing.how == BY_CASE and not nameless):
+    if masks.stated_role != "mask" or (pairing.how == BY_CASE and not is_nameless(masks)):
         return False
-    return images.folder == masks.folder or images.place == masks.place or pairing.is_near(masks)
+    named_nearby = images.stated_role == "image" and pairing.is_near(masks)
+    return images.folder == masks.folder or images.place == masks.place or named_nearby
 
 
 def _misfits(root: str, paired: Pairings, probe: Probe) -> set[FileGroup]:
@@ -87,7 +88,8 @@ def _misfits(root: str, paired: Pairings, probe: Probe) -> set[FileGroup]:
     families: dict[Hashable, list[FileGroup]] = defaultdict(list)
     for group, pairing in paired.items():
         folder = template("/".join(patterns[group.folder]))
-        families[folder, group.affix, pairing.how].append(group)
+        images = pairing.partners[0]
+        families[folder, group.affix, pairing.how, images.folder == group.folder].append(group)
     samples = [_sample_pairs(members, paired) for members in families.values()]
     files = probe.headers({path: None for sample in samples for pair in sample for path in pair})
     misfits = set()

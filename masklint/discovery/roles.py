@@ -7,7 +7,14 @@ from masklint.discovery.content import SAMPLE_SIZE, case_patterns
 from masklint.discovery.pairing import BY_CASE, Pairing
 from masklint.discovery.sets import kind_of
 from masklint.discovery.surroundings import MANY_FILES, Surroundings
-from masklint.discovery.vocabulary import COLOUR_WORDS, FIGURE_NAME_WORDS, template, words
+from masklint.discovery.vocabulary import (
+    COLOUR_WORDS,
+    FIGURE_NAME_WORDS,
+    role_of,
+    subject_words,
+    template,
+    words,
+)
 from masklint.model.file_group import FileGroup, Verdict
 from masklint.sampling import spread
 from masklint.storage.paths import name_of
@@ -100,7 +107,8 @@ class Roles:
         """Return why a group that leans to masks holds none, if there is a reason."""
         if group in self._paired:
             guessed = group.stated_role != "mask" and not group.is_plainly_flat
-            if guessed and not self._claimed_by_named.isdisjoint(self._paired[group].partners):
+            rival = guessed and not self._claimed_by_named.isdisjoint(self._paired[group].partners)
+            if rival or (self._in_outputs and _is_named_for_a_model(group)):
                 return "they may be predictions"
             return "" if group in self.certain or not self._is_figure(group) else _FIGURE
         if group in self.certain or group.folder in self._paired_folders:
@@ -133,6 +141,12 @@ class Roles:
         return (
             not self._paired or group.role_depth is not None or group.affix in self._paired_affixes
         )
+
+
+def _is_named_for_a_model(group: FileGroup) -> bool:
+    """`output` beside `input` holds masks, and `deeplab_results` holds a model's."""
+    found = words(name_of(group.folder))
+    return role_of(found) == "output" and bool(subject_words(found))
 
 
 def _has_figure_names(group: FileGroup) -> bool:

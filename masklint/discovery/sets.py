@@ -21,7 +21,6 @@ from masklint.discovery.vocabulary import (
     without_splits,
     words,
 )
-from masklint.formats.registry import VOLUME_EXTENSIONS
 from masklint.model.file_group import FileGroup, Words
 from masklint.model.layout import SetLayout, Split
 from masklint.storage.paths import common_folder, join, name_of
@@ -49,9 +48,10 @@ def gather_sets(
         if name := _declared_name(group):
             by_label[name].append((group, (), ()))
         else:
-            is_volume = group.extension.lower() in VOLUME_EXTENSIONS
-            has_points = not LANDMARK_WORDS.isdisjoint(detail)
-            by_label[label, is_volume, has_points].append((group, home, detail))
+            has_points = not LANDMARK_WORDS.isdisjoint(detail) or (
+                group.content is not None and group.content.landmarks
+            )
+            by_label[label, group.holds_volumes, has_points].append((group, home, detail))
 
     sets = []
     for members in by_label.values():

@@ -9,7 +9,7 @@ from masklint.config.classes import TABLE_NAMES
 from masklint.config.settings import SetSettings, Settings
 from masklint.discovery.class_tables import find_class_tables
 from masklint.discovery.content import Probe, read_content
-from masklint.discovery.file_groups import divide, sample_words
+from masklint.discovery.file_groups import case_names, divide, sample_words, single_file
 from masklint.discovery.hints import read_names
 from masklint.discovery.leanings import find_leanings
 from masklint.discovery.partners import Pairings, find_partners
@@ -95,6 +95,7 @@ def _group_files(listing: Listing, declarations: Mapping[str, SetSettings]) -> l
     claims.sort(key=lambda claim: (-len(claim[0]), claim[1].role != "mask"))
     matchers = [(compile_globs([pattern]).match, claim) for pattern, claim in claims]
     ignored = sample_words(chain.from_iterable(listing.rasters.values()))
+    recurring = case_names(listing.rasters)
     groups = []
     for folder, names in listing.rasters.items():
         claimed: dict[Declaration | None, list[str]] = defaultdict(list)
@@ -102,5 +103,8 @@ def _group_files(listing: Listing, declarations: Mapping[str, SetSettings]) -> l
             path = join(folder, name)
             claimed[next((claim for match, claim in matchers if match(path)), None)].append(name)
         for declaration, members in (claimed or {None: names}).items():
-            groups += divide(folder, members, declaration, ignored)
+            single = () if declaration else recurring.get(folder, ())
+            groups += [single_file(folder, name) for name in members if name in single]
+            if rest := [name for name in members if name not in single] if single else members:
+                groups += divide(folder, rest, declaration, ignored)
     return groups

@@ -46,7 +46,11 @@ def find_unpaired(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
     spare = {folder: members for folder, members in images.items() if folder not in settled}
     for found in layout.sets:
         if not found.images_name and not layout.listing.excluded:
-            found.unclaimed_images = _images_beside(found, spare)
+            beside = _images_beside(found, spare)
+            # A few pictures in `images` are a README's.
+            found.unclaimed_images = (
+                beside if len(beside) >= _SPARSE_SHARE * len(found.pairs) else []
+            )
     for folder, members in spare.items():
         if any(group.stated_role == "image" or _is_split(group) for group in members):
             total = sum(len(group.names) for group in members)

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from masklint.formats.registry import VOLUME_EXTENSIONS
 from masklint.measure.mask import Look
 from masklint.storage.paths import join
 
@@ -45,6 +46,8 @@ class Content(NamedTuple):
     in_colour: bool
     #: Every one is free of noise and blur, as a label map is and a chart is not.
     exact: bool
+    #: Every one marks only a few single points.
+    landmarks: bool
 
 
 class FileGroup(Struct, frozen=True, eq=False):
@@ -57,6 +60,8 @@ class FileGroup(Struct, frozen=True, eq=False):
     #: The affix is no known word, but other files have the same names without it.
     variant: bool = False
     declared: Declaration | None = None
+    #: It is one file, whose whole name the sister folders of other cases have too.
+    in_every_case: bool = False
     #: The folder's path below the root, without the names that only state the role.
     place: Words = ()
     #: The index in that path of the first name that states the role.
@@ -75,6 +80,10 @@ class FileGroup(Struct, frozen=True, eq=False):
         """The role according to the user, or else to the names."""
         stated = self.declared or self.hint
         return stated.role if stated else None
+
+    @property
+    def holds_volumes(self) -> bool:
+        return self.extension.lower() in VOLUME_EXTENSIONS
 
     @property
     def look(self) -> Look | None:
