@@ -8,10 +8,9 @@ from typing import Any, TypedDict
 
 from masklint.config.loading import load_settings
 from masklint.config.settings import Kind
-from masklint.engine.registry import choose_rules
+from masklint.engine.registry import Plugin, choose_rules
 from masklint.engine.run import Run, start_run
 from masklint.engine.workers import Progress
-from masklint.rules import Rule
 from masklint.storage.paths import absolute, fixed_part, is_within
 
 PathLike = str | os.PathLike[str]
@@ -46,8 +45,8 @@ class Options(TypedDict, total=False):
     config: PathLike
     isolated: bool
     scheduler: str
-    #: Rule classes to run beside the installed ones.
-    plugins: Sequence[type[Rule]]
+    #: Rule classes, or Python files of them, to run beside the installed ones.
+    plugins: Plugin | Sequence[Plugin]
     #: Runs the work. The default is threads, which need no `__main__` guard.
     executor: Executor
     #: Use processes instead. They are faster, and need the guard on Windows and macOS.
@@ -58,16 +57,26 @@ class Options(TypedDict, total=False):
 @contextmanager
 def run_with(paths: Paths, options: Mapping[str, Any], rules: bool = True) -> Iterator[Run]:
     given = dict(options)
-    plugins = given.pop("plugins", ())
+    # Never a setting: a config file may have come with a dataset, and must not name code to run.
+    plugins = given.pop("plugins", None) or ()
+    if isinstance(plugins, str | os.PathLike | type):
+        plugins = [plugins]
     running = {key: given.pop(key) for key in ("executor", "processes", "progress") if key in given}
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     targets = list(dict.fromkeys(map(absolute, listed or ["."])))
     settings = load_settings(targets, given)
     if given.get("masks"):
         folders = [fixed_part(pattern) for pattern in settings.masks]
-        related = any(is_within(f, t) or is_within(t, f) for f in folders for t in targets)
-        if not listed or not related:  # the working directory may be anywhere, and huge
+        if not listed or not _overlap(folders, targets):  # the working directory may be huge
             targets = folders
     chosen = choose_rules(settings, plugins) if rules else []
     with start_run(targets, settings, chosen, **running) as run:
         yield run
+
+
+def _overlap(folders: Sequence[str], targets: Sequence[str]) -> bool:
+    return any(
+        is_within(folder, target) or is_within(target, folder)
+        for folder in folders
+        for target in targets
+    )

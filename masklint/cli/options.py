@@ -51,6 +51,13 @@ threshold = click.option(
 backup_dir = click.option(
     "--backup-dir", metavar="DIR", help="Where originals are kept, if not in the dataset."
 )
+plugins = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    metavar="FILE.py",
+    help="Run this Python file, and add its rules. Repeatable.",
+)
 predictions = _apply(
     click.option(
         "--predictions", metavar="DIR|GLOB", help="A model's output, paired with the masks by name."
@@ -101,6 +108,7 @@ shared = _apply(
     ),
     click.option("--select", multiple=True, metavar="RULES", help="Run only these rules."),
     click.option("--ignore", multiple=True, metavar="RULES", help="Do not run these rules."),
+    plugins,
     click.option(
         "--exclude", multiple=True, metavar="GLOB", help="Skip these files and folders. Repeatable."
     ),

@@ -9,8 +9,10 @@ from masklint.wording import quote
 
 _ALWAYS = (
     "masks images pairs splits kind classes ignore_value profile exclude config isolated max_pixels"
+    " plugins"
 )
 _FOR_FIX = "threshold encoding keep_names output unsafe_fixes select map to_ids backup_dir staged"
+_FLAGS = {"splits": "--split", "plugins": "--plugin"}
 
 
 def suggest(paths: Sequence[str], given: Mapping[str, Any], command: str) -> str:
@@ -18,12 +20,14 @@ def suggest(paths: Sequence[str], given: Mapping[str, Any], command: str) -> str
     if command == "undo":
         folders = [re.split(r"[^/]*[*?]", glob)[0] or "." for glob in given.get("masks") or ()]
         names, paths = ["backup_dir"], [*paths, *folders][:1]
+    elif command.startswith("rules"):
+        names, paths = ["plugins"], []
     options = [text for name in names for text in _spell(name, given.get(name))]
     return " ".join(["masklint", command, *map(quote, paths), *options])
 
 
 def _spell(name: str, value: Any) -> Iterator[str]:
-    option = "--split" if name == "splits" else f"--{name.replace('_', '-')}"
+    option = _FLAGS.get(name, f"--{name.replace('_', '-')}")
     if isinstance(value, dict):
         value = tuple(f"{split}={file}" for split, file in value.items())
     if value is True:

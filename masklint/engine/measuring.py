@@ -122,9 +122,10 @@ class Measurer:
         """Differs if anything that shapes a record does: code, versions, rules or options."""
         parts: list[Any] = [name, self.jobs.max_pixels, self._own_code]
         for rule in rules:
-            package = sys.modules[type(rule).__module__.partition(".")[0]]
+            module = type(rule).__module__  # for a plugin file, this names its version
+            package = sys.modules[module.partition(".")[0]]
             code = () if package is masklint else _code_stamps(package)
-            parts.append((rule.name, sorted(rule.options.items()), code))
+            parts.append((rule.name, module, sorted(rule.options.items()), code))
         return int.from_bytes(hashlib.sha256(ascii(parts).encode()).digest()[:7])
 
     @cached_property

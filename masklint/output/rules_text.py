@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from masklint.output.terminal import table
 from masklint.rules import Rule
+from masklint.wording import printable
 
 
 def _fix(rule: type[Rule]) -> str:
@@ -11,10 +12,10 @@ def _fix(rule: type[Rule]) -> str:
     return "" if edit is None else "fix" if edit.safe else "unsafe fix"
 
 
-def rule_list(rules: Sequence[type[Rule]]) -> Iterator[str]:
+def rule_list(rules: Sequence[type[Rule]], command: str = "masklint rules NAME") -> Iterator[str]:
     ordered = sorted(rules, key=lambda rule: rule.severity)
     yield from table([(rule.name, rule.severity, _fix(rule), rule.summary()) for rule in ordered])
-    yield "\nRead one with: masklint rules NAME"
+    yield f"\nRead one with: {printable(command)}"
 
 
 def rule_page(rule: type[Rule]) -> str:
