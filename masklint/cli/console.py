@@ -2,15 +2,18 @@
 
 import contextlib
 import os
-import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-_QUIET_SECONDS = 0.3
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUIET_SECONDS = 0.3  # a shorter run shows no bar, and does not pay for importing rich
+_REDRAW_SECONDS = 0.1
 
 
 def say(lines: str | Iterable[str], err: bool = False) -> None:
@@ -34,17 +37,36 @@ def working() -> Iterator[dict[str, Any]]:
     if not sys.stderr.isatty():
         yield {"processes": True}
         return
-    width = shutil.get_terminal_size().columns - 1
+    bar: Progress | None = None
     due = time.monotonic() + _QUIET_SECONDS
 
     def progress(label: str, done: int, total: int) -> None:
-        nonlocal due
+        nonlocal bar, due
         if time.monotonic() >= due:
-            due = time.monotonic() + 0.1
-            bar = f"{label} [{'#' * (24 * done // total):-<24}] {done:,}/{total:,}"
-            click.echo(f"\r{bar:<{width}.{width}}", err=True, nl=False)
+            due = time.monotonic() + _REDRAW_SECONDS
+            if bar is None:
+                bar = stack.enter_context(_progress_bar())
+                bar.add_task(label, total=total)
+            bar.update(
+                bar.task_ids[0], description=label, completed=done, total=total, refresh=True
+            )
 
-    try:
+    with contextlib.ExitStack() as stack:
         yield {"processes": True, "progress": progress}
-    finally:
-        click.echo(f"\r{'':<{width}}\r", err=True, nl=False)
+
+
+def _progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.completed:,}/{task.total:,}"),
+        console=Console(stderr=True),
+        transient=True,
+        # Workers are forked, which is not safe beside a thread that draws.
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
