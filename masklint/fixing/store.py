@@ -6,7 +6,6 @@ It may have come with a downloaded dataset, so nothing in it is trusted to name 
 import contextlib
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
 
 from masklint.config.loading import CONFIG_NAMES
@@ -64,10 +63,11 @@ class KeptFix:
 
     def renumbered(self, folder: str) -> bool:
         """Whether this run gave new ids to the whole of the set below `folder`."""
-        own = (
-            absolute(one.folder, self.root) for one in self.journal.renumberings if not one.later
+        return any(
+            is_within(absolute(renumbering.folder, self.root), folder)
+            for renumbering in self.journal.renumberings
+            if not renumbering.later
         )
-        return any(is_within(at, folder) for at in own)
 
     def save(self, journal: Journal, root: str) -> None:
         self.journal, self.root = journal, root
@@ -130,29 +130,24 @@ class Store:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Raises OSError if the store cannot be written."""
+        from filelock import FileLock, Timeout
+
         self._refuse_links()
         os.makedirs(self.runs_folder, exist_ok=True)
-        if not os.path.exists(ignore := join(self.folder, ".gitignore")) or not os.path.getsize(
-            ignore
-        ):
+        ignore = join(self.folder, ".gitignore")
+        if not os.path.exists(ignore) or not os.path.getsize(ignore):
             write_durably(ignore, b"*\n")
         # DVC reads no .gitignore, but skips a folder that looks like a project of its own.
         os.makedirs(join(self.folder, ".dvc"), exist_ok=True)
-        # SQLite's lock works on every system, dies with its process, and is not inherited.
+        # A soft lock is a marker file, which would outlive a killed run.
+        lock = FileLock(join(self.folder, "lock"), blocking=False, fallback_to_soft=False)
         try:
-            lock = sqlite3.connect(join(self.folder, "lock"), timeout=0, isolation_level=None)
-        except sqlite3.Error as error:
-            raise OSError(str(error)) from None
-        with contextlib.closing(lock):
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.Error as error:
-                if error.sqlite_errorname != "SQLITE_BUSY":
-                    raise OSError(f"its lock file: {error}") from None
-                raise MasklintError(
-                    f"Another masklint is at work in {parent(self.folder)}. Run again when it ends."
-                ) from None
+            held = lock.acquire()
+        except Timeout:
+            raise MasklintError(
+                f"Another masklint is at work in {parent(self.folder)}. Run again when it ends."
+            ) from None
+        with held:
             for run in self._all_runs():
                 if not os.path.exists(run.journal_path):  # stopped before it replaced anything
                     run.discard()
@@ -202,7 +197,7 @@ class Store:
 
     def forget_version_1_choice(self, key: str) -> None:
         choices = self._version_1_choices()
-        self.save_version_1_choices({own: choices[own] for own in choices if own != key})
+        self.save_version_1_choices({other: choices[other] for other in choices if other != key})
 
     def save_version_1_choices(self, choices: dict[str, Version1Choice]) -> None:
         self._refuse_links()
