@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-_GLOB_PART = re.compile(r"\*\*/|\*\*|\*|\?|\[[*?\[]\]|\[!?[\w-]+\]|.", re.DOTALL)
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 def is_url(path: str) -> bool:
@@ -82,32 +81,34 @@ class Display:
 
 def fixed_part(pattern: str) -> str:
     """The folder above a glob's first wildcard, or all of a plain path."""
-    wildcard = None if os.path.exists(pattern) else re.search(r"[*?\[]", pattern)
+    wildcard = None if os.path.exists(pattern) else _WILDCARD.search(pattern)
     return parent(pattern[: wildcard.start()]) if wildcard else pattern
 
 
 def compile_globs(patterns: Iterable[str]) -> re.Pattern[str]:
     """Matches a path that fits one of the globs, or lies in a folder that does."""
+    return re.compile("|".join(map(_expression, patterns)) or "(?!)", re.DOTALL)
+
+
+def _expression(pattern: str) -> str:
+    # Most excludes start with **/, and wcmatch's expression for that is 25 times slower.
+    rest = pattern.removeprefix("**/")
+    any_folder = "" if rest == pattern else "(?:.*/)?"
     # Each also stands for itself, because folders are called "scans [2024]" too.
-    choices = [f"{re.escape(pattern)}|{_translate(pattern)}" for pattern in patterns]
-    return re.compile(f"(?:{'|'.join(choices) or '(?!)'})(?:/|$)", re.DOTALL)
+    choices = [f"{re.escape(rest)}(?:/|$)"]
+    if _WILDCARD.search(rest):
+        choices += [expression.removeprefix("^") for expression in _translate(rest)]
+    return f"{any_folder}(?:{'|'.join(choices)})"
 
 
-def _translate(pattern: str) -> str:
-    return "".join(_translate_part(part) for part in _GLOB_PART.findall(pattern))
+def _translate(pattern: str) -> list[str]:
+    from wcmatch import glob
 
-
-def _translate_part(part: str) -> str:
-    if part in _WILDCARDS:
-        return _WILDCARDS[part]
-    if len(part) == 1:
-        return re.escape(part)
-    if part[1] in "*?[":
-        return re.escape(part[1])
-    try:
-        return re.compile(part.replace("[!", "[^")).pattern
-    except re.error:  # "[2024-01]" is a name, not a range
-        return re.escape(part)
+    # To wcmatch a backslash is an escape, and the ** of "**.png" stays within one folder.
+    pattern = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", pattern.replace("\\", "\\\\"))
+    spellings = dict.fromkeys([pattern, pattern.replace("[", r"\[")])  # "scans [2024]/*.png"
+    globs = [spelling + below for spelling in spellings for below in ("", "/**")]
+    return glob.translate(globs, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)[0]
 
 
 def outermost(folders: Iterable[str]) -> list[str]:
