@@ -71,8 +71,8 @@ class Rule:
     def check(self, masks: MaskSet) -> Iterable[Problem]:
         """Judge a whole set. By default, each mask in turn."""
         for sample in masks.samples:
-            if found := self.check_mask(sample, masks):
-                yield Problem(sample.path, found) if isinstance(found, str) else found
+            if fault := self.check_mask(sample, masks):
+                yield Problem(sample.path, fault) if isinstance(fault, str) else fault
 
     def check_dataset(self, sets: Sequence[MaskSet]) -> Iterator[tuple[MaskSet, Problem]]:
         """Judge all sets together. By default, each set in turn."""

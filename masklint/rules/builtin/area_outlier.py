@@ -6,7 +6,8 @@ import numpy as np
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import percent
 
-_MIN_MASKS = 8
+_MIN_MASKS = 8  # two per quarter, or one odd mask would move a quartile
+_FENCE = 2  # in interquartile ranges: between Tukey's 1.5 for an outlier and 3 for a far one
 
 
 class AreaOutlier(Rule):
@@ -35,7 +36,7 @@ class AreaOutlier(Rule):
         areas = np.array([area for _, area in marked])
         odds = np.log(areas / (1 - areas))
         low, middle, high = np.sort(odds)[[len(odds) // 4, len(odds) // 2, -1 - len(odds) // 4]]
-        reach = max(2 * (high - low), math.log(max(1, self.options["factor"])))
+        reach = max(_FENCE * (high - low), math.log(max(1, self.options["factor"])))
         usual = 1 / (1 + math.exp(-middle))
         for index in ((odds < low - reach) | (odds > high + reach)).nonzero()[0]:
             sample, area = marked[index]

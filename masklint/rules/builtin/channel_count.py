@@ -24,9 +24,9 @@ class ChannelCount(Rule):
 
     def check_mask(self, sample: Sample, masks: MaskSet) -> Problem | None:
         record = sample.record
-        if record.header.channels == 1 or not (found := _fault(record, masks.scheme)):
+        if record.header.channels == 1 or not (fault := _fault(record, masks.scheme)):
             return None
-        cause, message = found
+        cause, message = fault
         return Problem(sample.path, message, {"cause": cause, "channels": record.header.channels})
 
 

@@ -31,7 +31,7 @@ class ConflictingMasks(Rule):
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for first, copy in repeats_within_splits(masks):
-            own, other = (
+            of_copy, of_first = (
                 [
                     masks.by_path[path]
                     for path in masks.masks_of.get(image, [])
@@ -40,12 +40,13 @@ class ConflictingMasks(Rule):
                 for image in (copy, first)
             )
             labels = [
-                {sample.record.measures[self.name] for sample in side} for side in (own, other)
+                {sample.record.measures[self.name] for sample in side}
+                for side in (of_copy, of_first)
             ]
-            if own and other and labels[0] != labels[1]:
-                shown = masks.show(other[0].path)
+            if of_copy and of_first and labels[0] != labels[1]:
+                shown = masks.show(of_first[0].path)
                 message = f"its image is the same file as that of {shown}"
-                related = (first, copy, other[0].path)
+                related = (first, copy, of_first[0].path)
                 yield Problem(
-                    own[0].path, message, {"other": shown}, related=related, explains=(copy,)
+                    of_copy[0].path, message, {"other": shown}, related=related, explains=(copy,)
                 )

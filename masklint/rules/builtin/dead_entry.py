@@ -3,6 +3,8 @@ from collections.abc import Iterator
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count, some
 
+_MAX_DETAILED = 1000  # a list for another dataset is dead throughout
+
 
 class DeadEntry(Rule):
     """A list of pairs or splits that names files which do not exist.
@@ -25,5 +27,5 @@ class DeadEntry(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for path, entries in masks.layout.dead_entries:
             message = f"{count(len(entries), 'dead entry', 'dead entries')}: {some(entries, 3)}"
-            details = {"count": len(entries), "entries": list(entries[:1000])}
+            details = {"count": len(entries), "entries": list(entries[:_MAX_DETAILED])}
             yield Problem(path, message, details, len(entries), related=(masks.layout.folder,))

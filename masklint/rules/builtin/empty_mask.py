@@ -4,6 +4,8 @@ from masklint.discovery.vocabulary import is_negative_name
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.storage.paths import parent, relative
 
+_MAX_NAMED_VALUES = 2  # the background and the ignore value; more are noise
+
 
 class EmptyMask(Rule):
     """A mask with no foreground.
@@ -32,9 +34,9 @@ class EmptyMask(Rule):
         for sample in empty:
             if not everywhere and _is_negative(sample.path, masks):
                 continue
-            values = " or ".join(masks.scheme.label(v) for v in sample.record.tally.values[:2])
-            if sample.record.tally.distinct > 2:
-                values = "background"
+            tally, values = sample.record.tally, "background"
+            if tally.distinct <= _MAX_NAMED_VALUES:
+                values = " or ".join(map(masks.scheme.label, tally.values))
             if everywhere:
                 message = f"every pixel is {values}, and no mask of the set has foreground"
                 yield Problem(sample.path, message, severity="error")

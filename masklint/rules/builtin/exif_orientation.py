@@ -33,15 +33,14 @@ class ExifOrientation(Rule):
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for sample in masks.samples:
-            own = sample.record.header.orientation
+            mask_tag = sample.record.header.orientation
             for path in sample.images:
-                if (image := masks.images.get(path)) and image.header.orientation != own:
-                    other = image.header.orientation
-                    who, tag = ("image", other) if other != 1 else ("mask", own)
+                if (image := masks.images.get(path)) and image.header.orientation != mask_tag:
+                    image_tag = image.header.orientation
+                    who, tag = ("image", image_tag) if image_tag != 1 else ("mask", mask_tag)
                     message = (
                         f"the {who} has orientation {tag}, which {_TURNS.get(tag, 'turns it')}"
                     )
-                    yield Problem(
-                        sample.path, message, {"image": other, "mask": own}, related=(path,)
-                    )
+                    details = {"image": image_tag, "mask": mask_tag}
+                    yield Problem(sample.path, message, details, related=(path,))
                     break

@@ -2,6 +2,10 @@ from collections.abc import Iterator
 
 from masklint.rules import MaskSet, Problem, Rule
 
+_NEARLY_FULL = 0.9
+# More nearly full masks than this make a full one normal, as in tiles of a lake or a forest.
+_RARE_MASKS, _RARE_SHARE = 1, 0.03
+
 
 class FullMask(Rule):
     """A binary mask that is foreground all over.
@@ -23,8 +27,8 @@ class FullMask(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":
             return
-        nearly_full = sum(0.9 < area < 1 for area in masks.areas)
-        if nearly_full > max(1, 0.03 * len(masks.areas)):
+        nearly_full = sum(_NEARLY_FULL < area < 1 for area in masks.areas)
+        if nearly_full > max(_RARE_MASKS, _RARE_SHARE * len(masks.areas)):
             return
         for sample, area in zip(masks.samples, masks.areas, strict=True):
             if area == 1:

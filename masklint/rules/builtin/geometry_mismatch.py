@@ -5,6 +5,11 @@ import numpy as np
 from masklint.formats.raster import Array, Header
 from masklint.rules import MaskSet, Problem, Rule
 
+# Headers hold 32-bit floats or a few decimals, so tools round the same geometry differently.
+_SPACING_TOLERANCE = 1e-3  # relative: one voxel in a thousand
+_DIRECTION_TOLERANCE = 1e-3  # about the same, in radians
+_ORIGIN_TOLERANCE = 0.05  # of a voxel: well below the half that tells its corner from its centre
+
 
 class GeometryMismatch(Rule):
     """A volume or raster that lies elsewhere in space than its image.
@@ -30,9 +35,11 @@ class GeometryMismatch(Rule):
         for sample in masks.samples:
             for path in sample.images if sample.record.header.affine else ():
                 image = masks.images.get(path)
-                if image and (found := _differences(sample.record.header, image.header)):
-                    details = {"differs": list(found)}
-                    yield Problem(sample.path, "; ".join(found.values()), details, related=(path,))
+                if image and (differences := _differences(sample.record.header, image.header)):
+                    details = {"differs": list(differences)}
+                    yield Problem(
+                        sample.path, "; ".join(differences.values()), details, related=(path,)
+                    )
                     break
 
 
@@ -41,22 +48,26 @@ def _differences(mask: Header, image: Header) -> dict[str, str]:
         return {"crs": f"coordinate system is EPSG:{mask.crs}, the image's is EPSG:{image.crs}"}
     if not mask.affine or not image.affine or mask.affine == image.affine:
         return {}
-    own, other = np.array(mask.affine), np.array(image.affine)
-    if own.shape != other.shape:
+    return _affine_differences(np.array(mask.affine), np.array(image.affine))
+
+
+def _affine_differences(mask: Array, image: Array) -> dict[str, str]:
+    if mask.shape != image.shape:
         return {}
-    spacings = [np.linalg.norm(affine[:, :-1], axis=0) for affine in (own, other)]
-    found = {}
-    if not np.allclose(spacings[0], spacings[1], rtol=1e-3, atol=0):
-        found["spacing"] = f"spacing is {_show(spacings[0])}, the image's is {_show(spacings[1])}"
-    if not np.allclose(
-        own[:, :-1] * spacings[1],
-        other[:, :-1] * spacings[0],
-        atol=1e-3 * (spacings[0] * spacings[1]).max(),
-    ):
-        found["direction"] = "its axes point in other directions than the image's"
-    if not np.allclose(own[:, -1], other[:, -1], rtol=0, atol=0.05 * spacings[1].min()):
-        found["origin"] = f"origin is {_show(own[:, -1])}, the image's is {_show(other[:, -1])}"
-    return found
+    axes, image_axes = mask[:, :-1], image[:, :-1]
+    origin, image_origin = mask[:, -1], image[:, -1]
+    spacing, image_spacing = np.linalg.norm(axes, axis=0), np.linalg.norm(image_axes, axis=0)
+    differences = {}
+    if not np.allclose(spacing, image_spacing, rtol=_SPACING_TOLERANCE, atol=0):
+        differences["spacing"] = (
+            f"spacing is {_show(spacing)}, the image's is {_show(image_spacing)}"
+        )
+    tolerance = _DIRECTION_TOLERANCE * (spacing * image_spacing).max()
+    if not np.allclose(axes * image_spacing, image_axes * spacing, atol=tolerance):
+        differences["direction"] = "its axes point in other directions than the image's"
+    if not np.allclose(origin, image_origin, rtol=0, atol=_ORIGIN_TOLERANCE * image_spacing.min()):
+        differences["origin"] = f"origin is {_show(origin)}, the image's is {_show(image_origin)}"
+    return differences
 
 
 def _show(vector: Array) -> str:

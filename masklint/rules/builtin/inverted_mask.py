@@ -5,7 +5,14 @@ import numpy as np
 from masklint.rules import Invert, Mask, MaskSet, Problem, Rule
 from masklint.wording import percent
 
-_MIN_MASKS = 5
+_MIN_MASKS = 5  # fewer have no usual area
+# Distances from the set's median are in spreads: median absolute deviations of area and border.
+_MIN_SPREAD = 0.03  # in most sets no mask touches the border, so that deviation is 0
+_SUSPECT_DISTANCE = 10
+_MIN_IMPROVEMENT = 3  # inverting has to make it ordinary, not only less odd
+# A mask is halfway if it is this far off either way up, and about equally so.
+_HALFWAY_DISTANCE, _HALFWAY_IMBALANCE = 5, 0.5
+_RARE_HALFWAY_MASKS, _RARE_HALFWAY_SHARE = 2, 0.08  # a few may be faults of another kind
 
 
 class InvertedMask(Rule):
@@ -36,17 +43,17 @@ class InvertedMask(Rule):
             return
         points = np.array([(area, s.record.measures.get(self.name, area)) for s, area in marked])
         usual = np.median(points, axis=0)
-        spread = np.maximum(np.median(np.abs(points - usual), axis=0), 0.03)
+        spread = np.maximum(np.median(np.abs(points - usual), axis=0), _MIN_SPREAD)
         distance, if_inverted = (
             np.sum(np.abs(candidates - usual) / spread, axis=1)
             for candidates in (points, 1 - points)
         )
-        suspects = (distance > 10) & (if_inverted < distance / 3)
+        suspects = (distance > _SUSPECT_DISTANCE) & (if_inverted < distance / _MIN_IMPROVEMENT)
         # Where areas run smoothly from small to large, as in map tiles, a large one is no surprise.
-        halfway = (
-            (distance > 5) & (if_inverted > 5) & (np.abs(distance - if_inverted) < distance / 2)
+        halfway = (np.minimum(distance, if_inverted) > _HALFWAY_DISTANCE) & (
+            np.abs(distance - if_inverted) < _HALFWAY_IMBALANCE * distance
         )
-        if halfway.sum() > max(2, 0.08 * len(marked)):
+        if halfway.sum() > max(_RARE_HALFWAY_MASKS, _RARE_HALFWAY_SHARE * len(marked)):
             return
         for index in suspects.nonzero()[0]:
             sample, area = marked[index]

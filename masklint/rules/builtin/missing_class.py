@@ -1,4 +1,4 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from masklint.formats.raster import Value
@@ -6,6 +6,8 @@ from masklint.model.layout import Split
 from masklint.model.scheme import in_terms_of
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count, some
+
+_MAX_NAMED_SPLITS = 3  # train, val and test; the details hold any others
 
 
 class MissingClass(Rule):
@@ -29,21 +31,26 @@ class MissingClass(Rule):
         scheme = masks.scheme
         if scheme.kind not in ("classes", "colours") or not masks.layout.splits:
             return
-        seen: dict[Split, set[Value]] = defaultdict(set)
-        sizes: dict[Split, int] = defaultdict(int)
-        for sample in masks.samples:
-            record = sample.record
-            for split in masks.layout.splits_of(sample.path):
-                seen[split].update(in_terms_of(record.tally.values, record, scheme.colour))
-                sizes[split] += 1
-        present = set().union(*seen.values()) & set(scheme.values)
-        absent = {split: sorted(present - values) for split, values in sorted(seen.items())}
-        absent = {split: values for split, values in absent.items() if values}
-        if absent:
+        if absent := _absent_classes(masks):
+            sizes = Counter(
+                split for sample in masks.samples for split in masks.layout.splits_of(sample.path)
+            )
             message = "; ".join(
                 f"{split.name} ({count(sizes[split], 'mask')}) lacks class "
                 + some([scheme.label(value) for value in values])
-                for split, values in list(absent.items())[:3]
+                for split, values in list(absent.items())[:_MAX_NAMED_SPLITS]
             )
             details = {s.name: [scheme.code(v) for v in values] for s, values in absent.items()}
             yield Problem(masks.layout.folder, message, {"absent": details})
+
+
+def _absent_classes(masks: MaskSet) -> dict[Split, list[Value]]:
+    """Return the classes that each split lacks and another has, for the splits that lack any."""
+    seen: dict[Split, set[Value]] = defaultdict(set)
+    for sample in masks.samples:
+        record = sample.record
+        for split in masks.layout.splits_of(sample.path):
+            seen[split].update(in_terms_of(record.tally.values, record, masks.scheme.colour))
+    present = set().union(*seen.values()) & set(masks.scheme.values)
+    absent = {split: sorted(present - values) for split, values in sorted(seen.items())}
+    return {split: values for split, values in absent.items() if values}

@@ -3,6 +3,8 @@ from collections.abc import Iterator
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.storage.paths import name_of
 
+_NORM_SHARE = 0.5  # if most images have several masks, the loader expects that
+
 
 class MultipleMasks(Rule):
     """An extra mask file, in a set where most images have one.
@@ -24,11 +26,10 @@ class MultipleMasks(Rule):
     superseded_by = ("ambiguous-pair",)
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
-        groups = {tuple(own) for own in masks.masks_of.values() if len(own) > 1}
-        several = sum(len(own) > 1 for own in masks.masks_of.values())
-        if 2 * several > len(masks.masks_of):
+        groups = [tuple(paths) for paths in masks.masks_of.values() if len(paths) > 1]
+        if len(groups) > _NORM_SHARE * len(masks.masks_of):
             return
-        for group in groups:
+        for group in set(groups):
             first, *extra = sorted(group, key=lambda path: (len(path), path))
             for path in extra:
                 yield Problem(path, f"its image also has {name_of(first)}", related=(first,))

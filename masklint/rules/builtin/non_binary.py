@@ -6,6 +6,8 @@ from masklint.model.scheme import stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count
 
+# Scattered pixels are strays up to this share of the mask, or this number in a tiny one.
+_STRAY_SHARE, _STRAY_PIXELS = 0.02, 32
 _CAUSES = {
     "interpolation": "along edges, as smooth resizing or anti-aliasing leaves them",
     "stray-pixels": "in stray pixels",
@@ -44,7 +46,7 @@ class NonBinary(Rule):
                 if tally.noise:
                     cause = "interpolation" if tally.noise.cause == "interpolation" else "unknown"
                 else:
-                    few = pixels <= max(32, 0.02 * tally.pixels)
+                    few = pixels <= max(_STRAY_PIXELS, _STRAY_SHARE * tally.pixels)
                     cause = (
                         "stray-pixels"
                         if few and set(values).isdisjoint(tally.classes)

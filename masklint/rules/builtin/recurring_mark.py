@@ -9,9 +9,20 @@ from masklint.rules import Mask, MaskSet, Problem, Rule
 from masklint.storage.paths import name_of
 from masklint.wording import count
 
-_MIN_MASKS, _MIN_SHARE = 5, 0.15
-_MAX_MARKS = 12
-_GRID = 12
+_MARGIN = 0.25  # of each side: captions and logos keep clear of the middle
+_MAX_MARK_AREA = 0.02  # of the picture: a larger island is an object
+_MAX_MARKS = 12  # per mask, the largest: it caps the record's size
+_GRID = 12  # cells per side. Text changes from scan to scan, so marks are counted by the cell
+_MARGIN_CELLS = round(_GRID**2 * (1 - (1 - 2 * _MARGIN) ** 2))
+_MIN_MASKS, _MIN_SHARE = 5, 0.15  # fewer masks with a mark in one cell may be chance
+# Scattered objects, such as nuclei, put marks in many cells. Print has to stand out from those.
+_USUAL_QUANTILE, _TIMES_USUAL = 2 / 3, 4
+_MIN_REPEATS, _MIN_REPEAT_SHARE = 3, 0.03  # of the very same box, among a cell's masks
+_STILL_PIXELS = 4  # an outline that is drawn again wobbles by this much
+_SAME_MARK_REACH = 1 / 3  # of a side: a line of text, but not the mark in another corner
+_EXAMPLES = 5
+
+_Cell = tuple[int, int]
 
 
 class _Mark(NamedTuple):
@@ -45,8 +56,10 @@ class RecurringMark(Rule):
             return None
         areas, boxes = shape.islands
         size = np.array([shape.height, shape.width])
-        outer = ((boxes[:, 2:] < 0.25 * size) | (boxes[:, :2] > 0.75 * size)).any(axis=1)
-        marks = outer & (areas < 0.02 * shape.height * shape.width)
+        outer = ((boxes[:, 2:] < _MARGIN * size) | (boxes[:, :2] > (1 - _MARGIN) * size)).any(
+            axis=1
+        )
+        marks = outer & (areas < _MAX_MARK_AREA * shape.height * shape.width)
         marks[areas.argmax()] = False
         chosen = marks.nonzero()[0]
         chosen = chosen[np.argsort(-areas[chosen], kind="stable")[:_MAX_MARKS]]
@@ -55,8 +68,24 @@ class RecurringMark(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":
             return
-        # Text changes from scan to scan, so marks are counted by the cell of a coarse grid.
-        cells: dict[tuple[int, int], list[_Mark]] = defaultdict(list)
+        cells = self._marks_by_cell(masks)
+        if recurring := _recurring_cells(cells, sum(map(bool, masks.areas))):
+            box = _box_around(recurring, cells)
+            affected = sorted({mark.path for cell in recurring for mark in cells[cell]})
+            message = (
+                f"{count(len(affected), 'mask')} of {len(masks.samples):,} have small marks, "
+                f"most in rows {box[0]}-{box[2] - 1}, columns {box[1]}-{box[3] - 1}, "
+                f"as in {name_of(affected[0])}"
+            )
+            details = {
+                "masks": len(affected),
+                "box": box,
+                "examples": list(map(masks.show, affected[:_EXAMPLES])),
+            }
+            yield Problem(masks.layout.folder, message, details, related=tuple(affected))
+
+    def _marks_by_cell(self, masks: MaskSet) -> dict[_Cell, list[_Mark]]:
+        cells = defaultdict(list)
         for sample in masks.samples:
             if boxes := sample.record.measures.get(self.name):
                 rows, columns = sample.record.header.shape
@@ -66,39 +95,31 @@ class RecurringMark(Rule):
                         _GRID * (box[1] + box[3]) // (2 * columns),
                     )
                     cells[cell].append(_Mark(sample.path, tuple(box), boxes[0]))
-        hits = {cell: len({mark.path for mark in marks}) for cell, marks in cells.items()}
-        usual = sorted([*hits.values(), *[0] * (_GRID * _GRID * 3 // 4 - len(hits))])[
-            _GRID * _GRID // 2
-        ]
-        enough = max(_MIN_MASKS, _MIN_SHARE * sum(map(bool, masks.areas)), 4 * usual)
-        hot = sorted(
-            (cell for cell in cells if hits[cell] >= enough and _is_printed(cells[cell])),
-            key=lambda cell: (-hits[cell], cell),
-        )
-        if hot:
-            marks = [mark for cell in hot for mark in cells[cell]]
-            nearby = np.array(
-                [m.box for c in hot if math.dist(c, hot[0]) < _GRID / 3 for m in cells[c]]
-            )
-            box = [*nearby[:, :2].min(axis=0).tolist(), *nearby[:, 2:].max(axis=0).tolist()]
-            affected = sorted({mark.path for mark in marks})
-            message = (
-                f"{count(len(affected), 'mask')} of {len(masks.samples):,} have small marks, "
-                f"most in rows {box[0]}-{box[2] - 1}, columns {box[1]}-{box[3] - 1}, "
-                f"as in {name_of(affected[0])}"
-            )
-            details = {
-                "masks": len(affected),
-                "box": box,
-                "examples": list(map(masks.show, affected[:5])),
-            }
-            yield Problem(masks.layout.folder, message, details, related=tuple(affected))
+        return cells
+
+
+def _recurring_cells(cells: dict[_Cell, list[_Mark]], marked_masks: int) -> list[_Cell]:
+    """Return the cells in which unusually many masks have a printed mark, the busiest first."""
+    hits = {cell: len({mark.path for mark in marks}) for cell, marks in cells.items()}
+    ranked = sorted([*hits.values(), *[0] * (_MARGIN_CELLS - len(hits))])
+    usual = ranked[int(_MARGIN_CELLS * _USUAL_QUANTILE)]
+    enough = max(_MIN_MASKS, _MIN_SHARE * marked_masks, _TIMES_USUAL * usual)
+    return sorted(
+        (cell for cell in cells if hits[cell] >= enough and _is_printed(cells[cell])),
+        key=lambda cell: (-hits[cell], cell),
+    )
+
+
+def _box_around(recurring: list[_Cell], cells: dict[_Cell, list[_Mark]]) -> list[int]:
+    """Return [top, left, bottom, right] of the marks in and near the busiest cell."""
+    near = [cell for cell in recurring if math.dist(cell, recurring[0]) < _SAME_MARK_REACH * _GRID]
+    boxes = np.array([mark.box for cell in near for mark in cells[cell]])
+    return [*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist()]
 
 
 def _is_printed(marks: list[_Mark]) -> bool:
     """Print recurs to the pixel while the main object moves. Anatomy and still scenes do not."""
     box, repeats = Counter(mark.box for mark in marks).most_common(1)[0]
     mains = np.array([mark.main for mark in marks if mark.box == box])
-    return repeats >= max(3, 0.03 * len({mark.path for mark in marks})) and bool(
-        np.ptp(mains, axis=0).max() > 4
-    )
+    enough = max(_MIN_REPEATS, _MIN_REPEAT_SHARE * len({mark.path for mark in marks}))
+    return repeats >= enough and bool(np.ptp(mains, axis=0).max() > _STILL_PIXELS)

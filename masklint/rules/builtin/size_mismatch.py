@@ -4,6 +4,11 @@ from masklint.formats.raster import Header
 from masklint.rules import MaskSet, Problem, Resize, Rule
 from masklint.wording import size
 
+_PLANE_AXES = 2
+# A crop or a padding loses a few pixels. Of a tiny picture, as many are a change of scale.
+_FEW_PIXELS, _FEW_SHARE = 4, 0.1
+_ROUNDING_PIXELS = 1  # resizing rounds each side by itself
+
 
 class SizeMismatch(Rule):
     """A mask and its image differ in size.
@@ -28,14 +33,18 @@ class SizeMismatch(Rule):
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for sample in masks.samples:
-            own = sample.record.header
+            header = sample.record.header
             for path in sample.images:
                 image = masks.images.get(path)
-                if image and image.header.shape != own.shape and not _may_fit(own, image.header):
+                if (
+                    image
+                    and image.header.shape != header.shape
+                    and not _may_fit(header, image.header)
+                ):
                     shape = image.header.shape
-                    cause, words = _explain(own.shape, shape)
-                    message = f"mask is {size(own.shape)}, image is {size(shape)}{words}"
-                    details = {"cause": cause, "mask": list(own.shape), "image": list(shape)}
+                    cause, words = _explain(header.shape, shape)
+                    message = f"mask is {size(header.shape)}, image is {size(shape)}{words}"
+                    details = {"cause": cause, "mask": list(header.shape), "image": list(shape)}
                     edit = Resize(shape if cause == "scaled" else None)
                     yield Problem(sample.path, message, details, related=(path,), edit=edit)
                     break
@@ -46,7 +55,7 @@ def _readings(header: Header) -> set[tuple[int, ...]]:
     shape = header.shape
     if header.traits.has_unnamed_axes:
         whole = (*shape, header.channels) if header.channels > 1 else shape
-        return {shape, whole, shape[:-1], shape[1:]} if len(whole) > 2 else {shape}
+        return {shape, whole, shape[:-1], shape[1:]} if len(whole) > _PLANE_AXES else {shape}
     return {shape}
 
 
@@ -61,10 +70,13 @@ def _explain(mask: tuple[int, ...], image: tuple[int, ...]) -> tuple[str, str]:
     if sorted(mask) == sorted(image):
         return "swapped", ": width and height are swapped"
     off = max(abs(one - other) for one, other in zip(mask, image, strict=True))
-    if off <= 4 and off < 0.1 * min(image):
+    if off <= _FEW_PIXELS and off < _FEW_SHARE * min(image):
         return "off-by-few", f": off by {off} pixel{'s' * (off > 1)}"
     small, large = sorted((mask, image))
     factor = small[-1] / large[-1]
-    if all(abs(one - other * factor) <= 1 for one, other in zip(small, large, strict=True)):
+    if all(
+        abs(one - other * factor) <= _ROUNDING_PIXELS
+        for one, other in zip(small, large, strict=True)
+    ):
         return "scaled", f": scaled by {mask[-1] / image[-1]:.3g}"
     return "different", ""

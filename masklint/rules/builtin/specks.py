@@ -3,6 +3,9 @@ from collections.abc import Iterator
 from masklint.rules import Mask, MaskSet, Problem, RemoveSpecks, Rule
 from masklint.wording import count
 
+_USUAL_QUANTILE = 0.75  # what over a quarter of the masks have is the set's nature
+_TIMES_USUAL = 4  # counts of real small objects vary severalfold from mask to mask
+
 
 class Specks(Rule):
     """Tiny islands or holes, in a set whose other masks have few.
@@ -38,11 +41,11 @@ class Specks(Rule):
             return
         edit = RemoveSpecks(self.options["max-area"])
         marked = [s for s, area in zip(masks.samples, masks.areas, strict=True) if area]
-        found = [sample.record.measures.get(self.name, (0, 0)) for sample in marked]
-        totals = sorted(map(sum, found))
-        usual = totals[(len(totals) - 1) * 3 // 4] if totals else 0
-        for sample, (islands, holes) in zip(marked, found, strict=True):
-            if islands + holes >= self.options["min-count"] + 4 * usual:
+        counts = [sample.record.measures.get(self.name, (0, 0)) for sample in marked]
+        totals = sorted(map(sum, counts))
+        usual = totals[int((len(totals) - 1) * _USUAL_QUANTILE)] if totals else 0
+        for sample, (islands, holes) in zip(marked, counts, strict=True):
+            if islands + holes >= self.options["min-count"] + _TIMES_USUAL * usual:
                 message = f"{count(islands, 'tiny island')} and {count(holes, 'tiny hole')}"
                 details = {"islands": islands, "holes": holes, "max_area": self.options["max-area"]}
                 yield Problem(sample.path, message, details, islands + holes, edit=edit)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from masklint.discovery.vocabulary import split_order
 from masklint.measure.near_duplicates import find_lookalikes, signature
 from masklint.model.layout import Split
-from masklint.rules import MaskSet, Picture, Problem, Rule
+from masklint.rules import ImageFile, MaskSet, Picture, Problem, Rule
 
 
 class SplitLeakage(Rule):
@@ -52,20 +52,25 @@ class SplitLeakage(Rule):
         digests: dict[str, str] = {}
         signatures: dict[str, bytes] = {}
         for name in names if len(names) > 1 else ():
-            files = {
-                path: masks.images[path]
-                for path, (masks, split) in sorted(members.items())
-                if split.name == name and not masks.is_blank(path)
-            }
+            files = _images_in(name, members)
             exact = {path for path, file in files.items() if file.digest in digests}
             for path in exact:
                 yield digests[files[path].digest], path, "the same file as"
-            own = {
-                path: found
-                for path, file in files.items()
-                if path not in exact and (found := (file.measures or {}).get(self.name))
-            }
-            for path, first in find_lookalikes(own, signatures):
+            new = self._signatures({path: files[path] for path in files if path not in exact})
+            for path, first in find_lookalikes(new, signatures):
                 yield first, path, "nearly the same picture as"
-            signatures |= own
+            signatures |= new
             digests = {file.digest: path for path, file in files.items() if file.digest} | digests
+
+    def _signatures(self, files: dict[str, ImageFile]) -> dict[str, bytes]:
+        measures = {path: (file.measures or {}).get(self.name) for path, file in files.items()}
+        return {path: measure for path, measure in measures.items() if measure}
+
+
+def _images_in(name: str, members: dict[str, tuple[MaskSet, Split]]) -> dict[str, ImageFile]:
+    """Return the images of the split with this name, without blank tiles."""
+    return {
+        path: masks.images[path]
+        for path, (masks, split) in sorted(members.items())
+        if split.name == name and not masks.is_blank(path)
+    }

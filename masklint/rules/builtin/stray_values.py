@@ -4,6 +4,8 @@ from masklint.model.scheme import stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.wording import count
 
+_MAX_DETAILED = 16  # blur leaves hundreds of values
+
 
 class StrayValues(Rule):
     """Values or colours that are no class, in a set of classes or colours.
@@ -37,6 +39,6 @@ class StrayValues(Rule):
                 message = f"{count(pixels, 'pixel')} of {scheme.examples(values)}"
                 if cause == "interpolation":
                     message += ", along edges"
-                codes = [scheme.code(value) for value in values[:16]]
+                codes = [scheme.code(value) for value in values[:_MAX_DETAILED]]
                 details = {"cause": cause, "values": codes, "noisy_pixels": pixels}
                 yield Problem(sample.path, message, details, pixels)
