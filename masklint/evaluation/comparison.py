@@ -39,23 +39,9 @@ def compare(
     if any(one.extent[2] for one in counted) and scheme.kind == "binary":
         scores["auc"] = np.array([one.auc for one in counted])
     totals = _over_classes(counts.sum(axis=0, keepdims=True), by_class) if pooled else scores
-    rows: list[Scores] = [
-        {score: mean_of_defined(totals[score][:, row]) for score in SCORE_NAMES}
-        for row in range(len(readings) + 1)
-    ]
+    rows = [_means(totals, row) for row in range(len(readings) + 1)]
     changes = scores["dice"][:, -1:] - scores["dice"][:, :-1]
     low, high = bootstrap_intervals(changes).tolist()
-    table = np.stack([scores[score] for score in SCORE_NAMES], axis=-1)
-    table = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
-    images = []
-    for (mask, prediction), own in zip(paths, table, strict=True):
-        *before, after = (dict(zip(SCORE_NAMES, row, strict=True)) for row in own)
-        images.append(
-            ImageScores(mask, prediction, dict(zip(readings, before, strict=True)), after)
-        )
-    marked = counts[:, -1, :, [0, 2]].sum(axis=0)  # (images, classes)
-    if by_class and scheme.background in scheme.values:
-        marked = np.delete(marked, scheme.values.index(scheme.background), axis=1)
     return SetEvaluation(
         name,
         scheme.describe(),
@@ -69,10 +55,36 @@ def compare(
             for row, reading in enumerate(readings)
         },
         _per_class(counts, scheme, pooled) if by_class else [],
-        images,
-        empty_masks=int(np.count_nonzero(marked.sum(axis=1) == 0)),
+        _per_image(paths, scores, readings),
+        empty_masks=_count_empty(counts, scheme, by_class),
         from_originals=sum(one.from_original for one in counted),
     )
+
+
+def _means(scores: dict[str, Array], row: int) -> Scores:
+    return {score: mean_of_defined(scores[score][:, row]) for score in SCORE_NAMES}
+
+
+def _per_image(
+    paths: Sequence[tuple[str, str | None]], scores: dict[str, Array], readings: Sequence[str]
+) -> list[ImageScores]:
+    table = np.stack([scores[score] for score in SCORE_NAMES], axis=-1)
+    table = np.where(np.isnan(table), None, table).tolist()  # type: ignore[call-overload]
+    images = []
+    for (mask, prediction), rows in zip(paths, table, strict=True):
+        *before, after = (dict(zip(SCORE_NAMES, row, strict=True)) for row in rows)
+        images.append(
+            ImageScores(mask, prediction, dict(zip(readings, before, strict=True)), after)
+        )
+    return images
+
+
+def _count_empty(counts: Array, scheme: Scheme, by_class: bool) -> int:
+    """Return how many of the fixed masks have no foreground."""
+    marked = counts[:, -1, :, [0, 2]].sum(axis=0)  # (images, classes)
+    if by_class and scheme.background in scheme.values:
+        marked = np.delete(marked, scheme.values.index(scheme.background), axis=1)
+    return int(np.count_nonzero(marked.sum(axis=1) == 0))
 
 
 def _over_classes(counts: Array, by_class: bool) -> dict[str, Array]:

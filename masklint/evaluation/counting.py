@@ -29,6 +29,7 @@ from masklint.repair.repairing import repair
 from masklint.wording import size
 
 _NO_CLASS = -(2**40)
+_HARD_LEVELS = 2  # a prediction with more values is soft, and has an AUC
 
 
 class StoredMask(NamedTuple):
@@ -171,21 +172,21 @@ class Counter:
         )
         counts = np.array([side.sum(axis=1) for side in sides], np.int64).T[:, None]
         seen = levels[everything > 0]
-        extent = (float(seen[0]), float(seen[-1]), len(seen) > 2)
+        extent = (float(seen[0]), float(seen[-1]), len(seen) > _HARD_LEVELS)
         return Counted(counts, auc(positives, negatives), extent)
 
     def _count_classes(
         self, stored: Array, fixed: Array, predicted: Array, pixels: Array, prediction: Mask | None
     ) -> Counted:
         scheme = self.cleaning.scheme
-        own = {value: position for position, value in enumerate(scheme.values)}
-        classes = len(own)
+        positions = {value: position for position, value in enumerate(scheme.values)}
+        classes = len(positions)
         if prediction and scheme.colour and prediction.layout == "equal":
             predicted = as_colours(predicted)
-        guess = _look_up(predicted, (prediction and self.predicted_classes) or own, classes)
+        guess = _look_up(predicted, (prediction and self.predicted_classes) or positions, classes)
         counts = []
         for values in (stored, fixed):
-            truth = _look_up(values, own, classes)
+            truth = _look_up(values, positions, classes)
             weights = pixels if scheme.ignore is None else pixels * (values != scheme.ignore)
             true, guessed, hits = (
                 np.bincount(index, weight, classes + 1)[:classes]

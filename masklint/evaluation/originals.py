@@ -21,19 +21,19 @@ def find_originals(folders: Iterable[str], backup_dir: str | None) -> dict[str, 
     """The earliest original of each fixed file, by its present path."""
     stores = {store.folder: store for at in folders for store in Store.above(at, backup_dir)}
     runs = [run for store in stores.values() for run in store.runs()]
-    found: dict[str, Original] = {}
+    originals: dict[str, Original] = {}
     for run in sorted(runs, key=lambda run: run.journal.time):
-        folders_of = [(absolute(own.folder, run.root), own) for own in run.journal.renumberings]
+        folders_of = [(absolute(step.folder, run.root), step) for step in run.journal.renumberings]
         for entry in run.journal.entries:
             path = join(run.root, entry.path)
-            first = found.pop(path, None)
+            first = originals.pop(path, None)
             if first is None or first.fixed_digest != entry.before:
                 first = Original(run.archive, entry, "", ())
-            steps = (*first.renumberings, *(own for at, own in folders_of if is_within(path, at)))
-            found[join(run.root, entry.new_path)] = Original(
+            steps = (*first.renumberings, *(step for at, step in folders_of if is_within(path, at)))
+            originals[join(run.root, entry.new_path)] = Original(
                 first.archive, first.entry, entry.after, steps
             )
-    return found
+    return originals
 
 
 def overall_mapping(steps: Iterable[Renumbering]) -> dict[int | float, int]:

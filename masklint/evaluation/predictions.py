@@ -1,7 +1,7 @@
 """Finding a model's predictions, and deciding what in them is foreground."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,24 +21,32 @@ from masklint.model.scheme import gap
 from masklint.storage.local import Storage
 from masklint.storage.paths import compile_globs, fixed_part, is_within, name_of, parent
 
+_FULL_STRENGTH = 0.8  # of the farthest colour from the background, which may be JPEG's overshoot
+_LOGITS_BELOW = -0.5  # bicubic resizing takes probabilities a little below 0, but not this far
+_OVERSHOOT = 1.01  # rounding takes them a little above their top
+
 
 def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) -> list[FileGroup]:
     """The pictures in a folder or matching a glob, without the dataset's own files."""
     folder = fixed_part(pattern)
     folder = folder if storage.is_folder(folder) else parent(folder)
     match = compile_globs([pattern]).match
-    images = {image for found in sets for image in (*found.images, *found.unlabelled)}
-    masks = {mask for found in sets for mask in found.pairs}
     listed = [path for path in storage.walk([folder]).paths() if match(path)]
-    # Beside masks that have no images, discovery takes any folder of the same names for those.
-    listed = [path for path in listed if path not in images] or listed
     by_folder: dict[str, list[str]] = defaultdict(list)
-    for path in [path for path in listed if path not in masks] or listed:
+    for path in _without_dataset_files(listed, sets):
         by_folder[parent(path)].append(name_of(path))
-    found = [group for at, names in by_folder.items() for group in divide(at, names)]
-    if not found:
+    groups = [group for at, names in by_folder.items() for group in divide(at, names)]
+    if not groups:
         raise MasklintError(f"No predictions found in {pattern}. Check --predictions.")
-    return [group for group in found if role_of(group.affix) == "prediction"] or found
+    return [group for group in groups if role_of(group.affix) == "prediction"] or groups
+
+
+def _without_dataset_files(paths: list[str], sets: Sequence[SetLayout]) -> list[str]:
+    images = {image for layout in sets for image in (*layout.images, *layout.unlabelled)}
+    masks = {mask for layout in sets for mask in layout.pairs}
+    # Beside masks that have no images, discovery takes any folder of the same names for those.
+    paths = [path for path in paths if path not in images] or paths
+    return [path for path in paths if path not in masks] or paths
 
 
 @dataclass
@@ -53,6 +61,26 @@ def match_predictions(layout: SetLayout, predictions: Sequence[FileGroup]) -> Ma
     """By name, as masks are matched with images. Never by position."""
     claims: dict[str, list[str]] = defaultdict(list)
     matches = Matches()
+    for mask, paths in _named_alike(layout, predictions):
+        for path in paths:
+            if len(paths) == 1:
+                claims[path].append(mask)
+            else:
+                matches.doubtful[path] = (
+                    f"one of {len(paths)} for {name_of(mask)}; pass a glob that picks one"
+                )
+    for path, masks in sorted(claims.items()):
+        if len({layout.pairs[mask] or mask for mask in masks}) == 1:
+            matches.pairs[path] = masks
+        else:
+            matches.doubtful[path] = "its name fits masks in several folders; name one as PATH"
+    return matches
+
+
+def _named_alike(
+    layout: SetLayout, predictions: Sequence[FileGroup]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield each mask, with the predictions in its split whose names fit it."""
     by_name: dict[str, list[FileGroup]] = defaultdict(list)
     for group in predictions:
         by_name[name_of(group.folder)].append(group)
@@ -62,22 +90,9 @@ def match_predictions(layout: SetLayout, predictions: Sequence[FileGroup]) -> Ma
         name, split = name_of(group.folder), split_name(group)
         key = (name if name in by_name else "", split)
         if key not in pools:
-            own = by_name.get(name, predictions)
-            pools[key] = Candidates([p for p in own if not split or splits[p] in (split, None)])
-        for mask, found in zip(group.paths, _find(pools[key], group, layout), strict=True):
-            for path in found:
-                if len(found) == 1:
-                    claims[path].append(mask)
-                else:
-                    matches.doubtful[path] = (
-                        f"one of {len(found)} for {name_of(mask)}; pass a glob that picks one"
-                    )
-    for path, masks in sorted(claims.items()):
-        if len({layout.pairs[mask] or mask for mask in masks}) == 1:
-            matches.pairs[path] = masks
-        else:
-            matches.doubtful[path] = "its name fits masks in several folders; name one as PATH"
-    return matches
+            groups = by_name.get(name, predictions)
+            pools[key] = Candidates([g for g in groups if not split or splits[g] in (split, None)])
+        yield from zip(group.paths, _find(pools[key], group, layout), strict=True)
 
 
 def _split_in(folder: str, root: str) -> str | None:
@@ -90,7 +105,7 @@ def _find(candidates: Candidates, masks: FileGroup, layout: SetLayout) -> list[t
         return pairing.images
     # Many tools name a prediction after the image.
     images = [layout.pairs.get(path) or (path,) for path in masks.paths]
-    stems = [name_of(own[0]).partition(".")[0] for own in images]
+    stems = [name_of(paths[0]).partition(".")[0] for paths in images]
     pairing = candidates.pair(FileGroup(masks.folder, masks.extension, (), masks.names, stems))
     return pairing.images if pairing else [()] * len(stems)
 
@@ -122,9 +137,10 @@ class Scale(Struct, frozen=True):
         if not colour and not self.colour:
             return values
         ends = np.array([self.background, int(self.top) if self.colour else 0xFFFFFF])
-        paper, ink = components(ends, True)
-        offsets = components(values if colour else as_colours(values), True) - paper
-        return np.rint(offsets @ (ink - paper) * (self.range / float(np.square(ink - paper).sum())))
+        background, foreground = components(ends, True)
+        offsets = components(values if colour else as_colours(values), True) - background
+        direction = foreground - background
+        return np.rint(offsets @ direction * (self.range / float(np.square(direction).sum())))
 
     def describe(self) -> str:
         if self.logits:
@@ -145,13 +161,20 @@ def guess_scale(sample: Sequence[Mask], given: float | None) -> Scale:
     for mask in sample:
         if mask.layout == "colour":
             pixels.update(dict(zip(map(int, mask.tally.values), mask.tally.counts, strict=True)))
-    if pixels:
-        has_black = any(gap(colour, 0, True) < TOLERANCE for colour in pixels)
-        paper = 0 if has_black else pixels.most_common(1)[0][0]
-        reach = max(gap(colour, paper, True) for colour in pixels)
-        inks = [colour for colour in pixels if gap(colour, paper, True) >= 0.8 * reach]
-        ink = max(inks, key=pixels.__getitem__)
-        return Scale(ink, True, 0 if ink == paper else paper, given=given)
+    return _colour_scale(pixels, given) if pixels else _grey_scale(sample, given)
+
+
+def _colour_scale(pixels: Counter[int], given: float | None) -> Scale:
+    """`pixels` counts each packed colour."""
+    has_black = any(gap(colour, 0, True) < TOLERANCE for colour in pixels)
+    background = 0 if has_black else pixels.most_common(1)[0][0]
+    reach = max(gap(colour, background, True) for colour in pixels)
+    strong = [c for c in pixels if gap(c, background, True) >= _FULL_STRENGTH * reach]
+    foreground = max(strong, key=pixels.__getitem__)
+    return Scale(foreground, True, 0 if foreground == background else background, given=given)
+
+
+def _grey_scale(sample: Sequence[Mask], given: float | None) -> Scale:
     values = {value for mask in sample for value in mask.tally.values} - {0}
     scale = Scale(values.pop() if len(values) == 1 and min(values) > 1 else 1, given=given)
     lows, highs = [mask.tally.low for mask in sample], [mask.tally.high for mask in sample]
@@ -161,6 +184,8 @@ def guess_scale(sample: Sequence[Mask], given: float | None) -> Scale:
 def widen(scale: Scale, low: float, high: float) -> Scale:
     if scale.colour or scale.logits:
         return scale
-    if low < -0.5:
+    if low < _LOGITS_BELOW:
         return Scale(1, logits=True, given=scale.given)
-    return scale if high <= scale.top * 1.01 else Scale(full_scale(high, True), given=scale.given)
+    if high <= scale.top * _OVERSHOOT:
+        return scale
+    return Scale(full_scale(high, True), given=scale.given)

@@ -20,7 +20,8 @@ from masklint.errors import MasklintError, unknown_name
 from masklint.evaluation.metrics import from_counts
 from masklint.formats.raster import Array
 
-_TOLERANCE = 1e-3
+_TOLERANCE = 1e-3  # room for the epsilon that most metrics add
+_METRIC_ARGUMENTS = 2  # the prediction and the mask
 _SIDE = 96  # so that a smoothing term of 1 stays within the tolerance
 #: The columns that are foreground in the prediction and in the mask. Each metric answers the
 #: overlaps differently, and differently again with its arguments swapped.
@@ -67,23 +68,29 @@ def probe_file(path: str, name: str | None) -> list[Probe]:
                 f"Cannot load {path}: {type(error).__name__}: {error}. "
                 "Run masklint in the environment that the file runs in."
             ) from None
-        own = {
-            key: value
-            for key, value in namespace.items()
-            if inspect.isfunction(value) and value.__module__ == "probed"
-        }
-        if name and not callable(namespace.get(name)):
-            raise unknown_name(f"function in {path}:", name, own)
-        chosen = (
-            {name: namespace[name]} if name else {k: f for k, f in own.items() if _takes_two(f)}
-        )
-        if not chosen:
-            raise MasklintError(
-                f"{path} has no function of two arguments. Name one: FILE:FUNCTION."
-            )
+        chosen = _choose_functions(namespace, name, path)
         torch = sys.modules.get("torch") if b"torch" in source else None
         convert = torch.from_numpy if torch else np.asarray
         return [_probe(key, function, convert) for key, function in chosen.items()]
+
+
+def _choose_functions(
+    namespace: dict[str, Any], name: str | None, path: str
+) -> dict[str, Callable[..., Any]]:
+    """Return the named function, or else each of the file's own that looks like a metric."""
+    defined = {
+        key: value
+        for key, value in namespace.items()
+        if inspect.isfunction(value) and value.__module__ == "probed"
+    }
+    if name:
+        if not callable(namespace.get(name)):
+            raise unknown_name(f"function in {path}:", name, defined)
+        return {name: namespace[name]}
+    metrics = {key: function for key, function in defined.items() if _takes_two(function)}
+    if not metrics:
+        raise MasklintError(f"{path} has no function of two arguments. Name one: FILE:FUNCTION.")
+    return dict(metrics)
 
 
 @contextlib.contextmanager
@@ -110,7 +117,7 @@ def _takes_two(function: Callable[..., Any]) -> bool:
     # Calling `save(path, model)` with two arrays could do harm.
     about_files = any(word in p.name.lower() for p in required for word in ("path", "dir", "file"))
     return (
-        len(required) == 2
+        len(required) == _METRIC_ARGUMENTS
         and not function.__name__.startswith("_")
         and not typed_otherwise
         and not about_files
@@ -166,7 +173,10 @@ def _probe(name: str, function: Callable[..., Any], convert: Callable[[Array], A
 
 def _surprises(name: str, function: Callable[..., Any], match: str) -> list[str]:
     promised = {
-        score for word in words(name) for score, own in _NAMES.items() if word in own.split()
+        score
+        for word in words(name)
+        for score, aliases in _NAMES.items()
+        if word in aliases.split()
     }
     if not promised or any(_TITLES[score] in match for score in promised):
         return []

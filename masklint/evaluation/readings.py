@@ -11,6 +11,8 @@ from masklint.measure.channels import grey
 from masklint.measure.mask import Mask
 from masklint.measure.runs import joint_runs
 
+_MID_GREY = 127
+
 
 class Reading(NamedTuple):
     code: str
@@ -22,7 +24,7 @@ READINGS = {
     "max": Reading("m == m.max()", lambda m: m == m.max()),
     # On an empty mask the code divides by zero, and NaN is not above anything.
     "half-max": Reading("m / m.max() > 0.5", lambda m: (m > m.max() / 2) & (m.max() > 0)),
-    "above-127": Reading("m > 127", lambda m: m > 127),
+    "above-127": Reading("m > 127", lambda m: m > _MID_GREY),
     "one": Reading("m == 1", lambda m: m == 1),
     "to-tensor": Reading("(m / 255).astype(int)", lambda m: (m / 255).astype(int) != 0),
 }

@@ -13,22 +13,22 @@ from masklint.wording import count, some
 _BINARY_COLUMNS = {"accuracy": "Acc", "sensitivity": "SE", "specificity": "SP", "precision": "PC"}
 _BINARY_COLUMNS |= {"f1": "F1", "iou": "JS", "dice": "DC", "auc": "AUC"}
 _CLASS_COLUMNS = {"accuracy": "Pixel accuracy", "iou": "mIoU", "dice": "Mean Dice"}
-_NOTICEABLE = 5e-5
+_NOTICEABLE = 5e-5  # a smaller change prints as 0.0000
 
 
 def eval_json(result: Evaluation) -> str:
-    sets = [asdict(replace(found, images=[])) for found in result.sets]
-    for found in sets:
-        del found["images"]
+    sets = [asdict(replace(scored, images=[])) for scored in result.sets]
+    for scored in sets:
+        del scored["images"]
     unpaired = result.predictions_without_mask
     return to_json({"sets": sets, "predictions_without_mask": unpaired, "notes": result.notes})
 
 
 def eval_csv(result: Evaluation) -> str:
     rows = (
-        (found.name, image.path, image.prediction, reading, *scores.values())
-        for found in result.sets
-        for image in found.images
+        (scored.name, image.path, image.prediction, reading, *scores.values())
+        for scored in result.sets
+        for image in scored.images
         for reading, scores in (*image.before.items(), ("after", image.after))
     )
     return to_csv(("set", "mask", "prediction", "reading", *SCORE_NAMES), rows)
@@ -38,43 +38,43 @@ def number(value: float | None) -> str:
     return "-" if value is None else f"{value:.4f}"
 
 
-def score_rows(found: SetEvaluation) -> list[list[str]]:
+def score_rows(scored: SetEvaluation) -> list[list[str]]:
     """A header, a row per reading, and the row after the fix."""
-    columns = _CLASS_COLUMNS if found.per_class else _BINARY_COLUMNS
-    names = [name for name in columns if found.after[name] is not None]
+    columns = _CLASS_COLUMNS if scored.per_class else _BINARY_COLUMNS
+    names = [name for name in columns if scored.after[name] is not None]
 
     def cells(scores: Scores) -> list[str]:
         return [number(scores[name]) for name in names]
 
     rows = [["Mask read as", *(columns[name] for name in names), "Dice change (95% CI)"]]
-    for reading, scores in found.before.items():
-        change = found.change[reading]
+    for reading, scores in scored.before.items():
+        change = scored.change[reading]
         moved = f"{change.mean:+.4f} ({change.low:+.4f}, {change.high:+.4f})"
         still = max(abs(change.low), abs(change.high)) < _NOTICEABLE
         code = READINGS[reading].code if reading in READINGS else "stored"
         rows.append([code, *cells(scores), "none" if still else moved])
-    return [*rows, ["after the fix", *cells(found.after), ""]]
+    return [*rows, ["after the fix", *cells(scored.after), ""]]
 
 
-def basis(found: SetEvaluation) -> str:
+def basis(scored: SetEvaluation) -> str:
     """What the figures are, and are not."""
     average = (
         "Pooled over all pixels; Dice changes are means over images"
-        if found.pooled
+        if scored.pooled
         else "Means over images"
     )
-    if found.scored_against == "fixed-masks":
+    if scored.scored_against == "fixed-masks":
         return (
             "No predictions were given, so this is what a model that predicts exactly the fixed "
             f"masks would score: it measures the damage to the labels, not a model. {average}."
         )
-    scale = f" Predictions run from {found.prediction_scale}." if found.prediction_scale else ""
+    scale = f" Predictions run from {scored.prediction_scale}." if scored.prediction_scale else ""
     return f"{average}.{scale}".replace("run from logits", "are logits")
 
 
-def verdict(found: SetEvaluation) -> str:
+def verdict(scored: SetEvaluation) -> str:
     """What the change under the commonest reading amounts to."""
-    reading, change = next(iter(found.change.items()))
+    reading, change = next(iter(scored.change.items()))
     loader = (
         f"For a loader that uses `{READINGS[reading].code}`, fixing"
         if reading in READINGS
@@ -89,28 +89,28 @@ def verdict(found: SetEvaluation) -> str:
 
 def render_eval(result: Evaluation, verbose: bool) -> Iterator[str]:
     limit = None if verbose else 3
-    for index, found in enumerate(result.sets):
+    for index, scored in enumerate(result.sets):
         yield from [""] * bool(index)
-        yield f"{bold(found.name)}  {count(found.pairs, 'pair')}, {found.scheme}"
-        yield from wrap(basis(found))
+        yield f"{bold(scored.name)}  {count(scored.pairs, 'pair')}, {scored.scheme}"
+        yield from wrap(basis(scored))
         yield ""
-        yield from table(score_rows(found), left=1)
+        yield from table(score_rows(scored), left=1)
         yield ""
-        yield from _class_rows(found, None if verbose else 25)
-        yield from wrap(verdict(found))
-        yield from (line for remark in remarks(found) for line in wrap(remark))
-        yield from _movers(found)
-        if found.skipped:
-            yield bold(f"Not scored: {count(len(found.skipped), 'file')}")
-            yield from first_rows([(one.path, one.reason) for one in found.skipped], limit, "  ")
-        yield from _unpaired(found.masks_without_prediction, "mask", "no prediction", limit)
+        yield from _class_rows(scored, None if verbose else 25)
+        yield from wrap(verdict(scored))
+        yield from (line for remark in remarks(scored) for line in wrap(remark))
+        yield from _movers(scored)
+        if scored.skipped:
+            yield bold(f"Not scored: {count(len(scored.skipped), 'file')}")
+            yield from first_rows([(one.path, one.reason) for one in scored.skipped], limit, "  ")
+        yield from _unpaired(scored.masks_without_prediction, "mask", "no prediction", limit)
     yield from _unpaired(result.predictions_without_mask, "prediction", "no mask", limit)
     yield from notes(result.notes, None)
 
 
-def class_rows(found: SetEvaluation) -> list[list[str]]:
+def class_rows(scored: SetEvaluation) -> list[list[str]]:
     rows = [["Class", "Images", "IoU before", "IoU after", "Dice before", "Dice after"]]
-    for one in found.per_class:
+    for one in scored.per_class:
         if one.images:
             scores = (one.iou_before, one.iou, one.dice_before, one.dice)
             rows.append(
@@ -119,30 +119,33 @@ def class_rows(found: SetEvaluation) -> list[list[str]]:
     return rows
 
 
-def _class_rows(found: SetEvaluation, limit: int | None) -> Iterator[str]:
-    if found.per_class:
-        header, *rows = class_rows(found)
+def _class_rows(scored: SetEvaluation, limit: int | None) -> Iterator[str]:
+    if scored.per_class:
+        header, *rows = class_rows(scored)
         yield from table([header, *rows[:limit]], left=1)
         if limit and len(rows) > limit:
             yield f"... and {len(rows) - limit:,} more (--verbose lists all)"
         yield ""
 
 
-def remarks(found: SetEvaluation) -> Iterator[str]:
-    if found.losing_readings:
-        codes = " and ".join(f"`{READINGS[name].code}`" for name in found.losing_readings)
-        advice = " With such a loader, fix with --encoding 0/255." if found.foreground == 1 else ""
-        yield f"{codes} would lose all foreground of the fixed 0/{found.foreground} files.{advice}"
-    empty = f"Empty masks: {found.empty_masks:,}. One scores 1 against an empty prediction, else 0."
-    yield empty + " AUC leaves them out." * (found.after["auc"] is not None)
-    if found.from_originals:
-        yield f"The old scores use the kept originals of {count(found.from_originals, 'mask')}."
+def remarks(scored: SetEvaluation) -> Iterator[str]:
+    if scored.losing_readings:
+        codes = " and ".join(f"`{READINGS[name].code}`" for name in scored.losing_readings)
+        advice = " With such a loader, fix with --encoding 0/255." if scored.foreground == 1 else ""
+        yield f"{codes} would lose all foreground of the fixed 0/{scored.foreground} files.{advice}"
+    empty = (
+        f"Empty masks: {scored.empty_masks:,}. One scores 1 against an empty prediction, else 0."
+    )
+    yield empty + " AUC leaves them out." * (scored.after["auc"] is not None)
+    if scored.from_originals:
+        yield f"The old scores use the kept originals of {count(scored.from_originals, 'mask')}."
 
 
-def _movers(found: SetEvaluation) -> Iterator[str]:
-    reading = next(iter(found.before))
+def _movers(scored: SetEvaluation) -> Iterator[str]:
+    reading = next(iter(scored.before))
     moves = [
-        (one.before[reading]["dice"] or 0, one.after["dice"] or 0, one.path) for one in found.images
+        (one.before[reading]["dice"] or 0, one.after["dice"] or 0, one.path)
+        for one in scored.images
     ]
     moves = sorted(
         (m for m in moves if abs(m[1] - m[0]) >= _NOTICEABLE), key=lambda m: -abs(m[1] - m[0])
@@ -162,8 +165,8 @@ def unscored(result: Evaluation) -> Iterator[str]:
     """One line for all that was left out, for output that has no room for it."""
     paths = [
         path
-        for found in result.sets
-        for path in (*(one.path for one in found.skipped), *found.masks_without_prediction)
+        for scored in result.sets
+        for path in (*(one.path for one in scored.skipped), *scored.masks_without_prediction)
     ]
     if paths := paths + result.predictions_without_mask:
         yield f"Not scored: {count(len(paths), 'file')} ({some(paths, 3)}). See `masklint eval`."
