@@ -26,11 +26,12 @@ from masklint.output.terminal import loader_advice
 from masklint.repair.clean_options import CleanOptions
 from masklint.report.exhibits import Panel, Subject, draw_panels
 from masklint.report.set_statistics import set_statistics
-from masklint.rules import Clean, MaskSet, Resize
+from masklint.rules import Clean, MaskSet, Resize, Sample
 from masklint.sampling import spread
 from masklint.storage.paths import absolute, name_of, relative
 from masklint.wording import count, percent, printable
 
+# These keep the page to a few megabytes, however large the dataset.
 _MAX_ROWS, _MAX_CAUSES, _MAX_SETS = 5000, 24, 8
 _EXAMPLES, _GALLERY = 2, 6
 
@@ -118,24 +119,32 @@ def _visuals(
 
 def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
     masks, edit, details = cause.masks, finding.edit, finding.details
-    path = finding.related[0] if "box" in details and finding.related else finding.path
+    path = _pictured_path(finding)
     image = path if path in masks.images else None
     sample = masks.by_path.get(masks.masks_of.get(path, [path])[0])
     shown = edit is not None and not isinstance(edit, Resize)  # it is drawn over the stored mask
-    edits = (edit,) if shown and not isinstance(edit, Clean) else ()
-    cleaning = CleanOptions(masks.scheme, threshold, edits=edits)
+    edits = (edit,) if edit and shown and not isinstance(edit, Clean) else ()
     return Subject(
         sample.path if sample else None,
         sample.record if sample else None,
         image or next(iter(masks.layout.pairs.get(path, ())), None),
-        cleaning,
+        CleanOptions(masks.scheme, threshold, edits=edits),
         other=finding.related[0] if "other" in details and image else None,
         remedied=shown,
         box=tuple(details["box"]) if "box" in details else None,
-        values=unknown_regions(sample.record, masks.scheme)
-        if sample and finding.rule == "unknown-class"
-        else (),
+        values=_faulty_values(finding, sample, masks),
     )
+
+
+def _pictured_path(finding: Finding) -> str:
+    """A finding about one place in many masks is shown on the first of them."""
+    return finding.related[0] if "box" in finding.details and finding.related else finding.path
+
+
+def _faulty_values(finding: Finding, sample: Sample | None, masks: MaskSet) -> tuple[float, ...]:
+    if sample and finding.rule == "unknown-class":
+        return unknown_regions(sample.record, masks.scheme)
+    return ()
 
 
 def _gallery(masks: MaskSet, flagged: set[str], threshold: int) -> list[Exhibit]:
@@ -161,10 +170,12 @@ def _rows(causes: Sequence[digest.Cause]) -> list[Finding]:
 
 
 def _changed_settings(settings: Settings, root: str, predictions: str | None) -> str:
-    own, usual = msgspec.to_builtins(settings), msgspec.to_builtins(Settings())
+    actual, usual = msgspec.to_builtins(settings), msgspec.to_builtins(Settings())
     unimportant = ("jobs", "cache", "cache-dir", "scheduler")
     changed = {
-        key: value for key, value in own.items() if value != usual[key] and key not in unimportant
+        key: value
+        for key, value in actual.items()
+        if value != usual[key] and key not in unimportant
     }
     changed |= {"predictions": predictions} if predictions else {}
     return "; ".join(f"{key} = {value}" for key, value in changed.items()).replace(f"{root}/", "")

@@ -17,7 +17,15 @@ from masklint.repair.clean_options import CleanOptions
 from masklint.repair.cleaning import as_spelt_in
 from masklint.repair.edits import Invert
 from masklint.repair.repairing import repair
-from masklint.report.painting import MARKED, data_uri, fitted, overlay, paint, shrink_image
+from masklint.report.painting import (
+    MARKED,
+    VOLUME_AXES,
+    data_uri,
+    fitted,
+    overlay,
+    paint,
+    shrink_image,
+)
 
 _CROP = 48
 
@@ -57,10 +65,14 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
             pixels = mask.raster.pixels[0] if record.header.frames > 1 else mask.raster.pixels
             panels.append(Panel("Stored as its mask", data_uri(shrink_image(pixels), photo=True)))
         return panels
+    return _label_panels(jobs, subject, mask, record)
 
+
+def _label_panels(jobs: Jobs, subject: Subject, mask: Mask, record: Record) -> list[Panel]:
+    scheme = subject.cleaning.scheme
     labels, fixed, faulty = _compare(mask, record, subject)
     frame, note = None, ""
-    if labels.ndim == 3:
+    if labels.ndim == VOLUME_AXES:
         telling = faulty if faulty.any() else labels != scheme.background
         frame = int(telling.sum(axis=(1, 2)).argmax())
         labels, fixed, faulty, note = labels[frame], fixed[frame], faulty[frame], f", slice {frame}"

@@ -13,12 +13,24 @@ from masklint.measure.picture import to_bytes
 from masklint.model.scheme import Scheme
 
 SIDE = 320
+PLANE_AXES, VOLUME_AXES = 2, 3
+_TINT_OPACITY = 0.3  # the image has to show through
 BACKGROUND, IGNORED, MARKED = 0x16202C, 0x6B7480, 0xFF9F1C
 #: Told apart with any kind of colour vision. Orange is kept for faults.
-_INKS = (0x56B4E9, 0xCC79A7, 0x009E73, 0xE8ECF1, 0x0072B2, 0xF0E442, 0x99DDCC, 0x882255, 0xAA88EE)
+_COLOURS = (
+    0x56B4E9,
+    0xCC79A7,
+    0x009E73,
+    0xE8ECF1,
+    0x0072B2,
+    0xF0E442,
+    0x99DDCC,
+    0x882255,
+    0xAA88EE,
+)
 
 
-def ink(value: Value, scheme: Scheme) -> int:
+def display_colour(value: Value, scheme: Scheme) -> int:
     """The colour in which a value is shown, packed."""
     if scheme.kind == "colours":
         return int(value)
@@ -28,9 +40,9 @@ def ink(value: Value, scheme: Scheme) -> int:
         return BACKGROUND
     position = int(value) - 1 if scheme.kind in ("classes", "instances") else 0
     if scheme.kind == "classes" and value in scheme.values:
-        position = [own for own in scheme.values if own].index(value)
-    lap, index = divmod(position, len(_INKS))
-    return _INKS[index] if lap % 2 == 0 else (_INKS[index] >> 1 & 0x7F7F7F) + 0x202020
+        position = list(filter(None, scheme.values)).index(value)
+    lap, index = divmod(position, len(_COLOURS))
+    return _COLOURS[index] if lap % 2 == 0 else (_COLOURS[index] >> 1 & 0x7F7F7F) + 0x202020
 
 
 def paint(labels: Array, scheme: Scheme) -> Array:
@@ -40,19 +52,19 @@ def paint(labels: Array, scheme: Scheme) -> Array:
     if scheme.kind == "colours":
         return unpack(labels.astype(np.uint32))
     values, index = np.unique(labels, return_inverse=True)
-    inks = np.array([ink(value, scheme) for value in values.tolist()], np.uint32)
-    return unpack(inks)[index.reshape(labels.shape)]
+    colours = np.array([display_colour(value, scheme) for value in values.tolist()], np.uint32)
+    return unpack(colours)[index.reshape(labels.shape)]
 
 
 def as_rgb(pixels: Array) -> Array:
-    return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
+    return np.repeat(pixels[..., None], 3, axis=2) if pixels.ndim == PLANE_AXES else pixels
 
 
 def overlay(image: Array, labels: Array, scheme: Scheme) -> Array:
     """A tint with a solid outline. The mask is stretched to the image, as a loader would."""
     labels = resize_nearest(labels, image.shape[:2])
     colours, marked = paint(labels, scheme), labels != scheme.background
-    opacity = 0.3 * marked
+    opacity = _TINT_OPACITY * marked
     if scheme.kind != "soft":
         opacity = np.where(boundaries(labels) & marked, 1, opacity)
     return (image + (colours - image.astype(float)) * opacity[..., None]).astype(np.uint8)

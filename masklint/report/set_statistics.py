@@ -23,12 +23,14 @@ from masklint.model.scheme import in_terms_of
 from masklint.output.digest import value_histogram
 from masklint.repair.clean_options import CleanOptions
 from masklint.report.exhibits import visible_labels
-from masklint.report.painting import BACKGROUND, data_uri, ink
+from masklint.report.painting import BACKGROUND, VOLUME_AXES, data_uri, display_colour
 from masklint.rules import MaskSet, Sample
 from masklint.sampling import spread
 from masklint.wording import size
 
 _SAMPLED, _MAX_CLASSES, _HEAT_SIDE = 200, 30, 48
+_MAX_SIZES = 7  # rows of the chart of sizes
+_MAX_LABELLED_PIXELS = 2**20  # larger masks are thinned out before their objects are counted
 _AREAS = (
     (0, "empty"),
     (0.001, "to 0.1%"),
@@ -82,15 +84,12 @@ class SetStatistics:
 
 
 def set_statistics(masks: MaskSet, run: Run, cleaning: CleanOptions) -> SetStatistics:
-    members: dict[str, list[int]] = defaultdict(list)
-    for index, sample in enumerate(masks.samples):
-        for split in masks.layout.splits_of(sample.path):
-            members[split.name].append(index)
+    members = _members_by_split(masks)
     splits = []
-    for name in sorted(members, key=split_order):
-        areas = [masks.areas[index] for index in members[name]]
+    for name, indices in members.items():
+        areas = [masks.areas[index] for index in indices]
         splits.append(SplitSummary(name, len(areas), areas.count(0), median(areas)))
-    classes = _class_shares(masks, [members[split.name] for split in splits])
+    classes = _class_shares(masks, list(members.values()))
 
     job = partial(_objects_and_heat, run.measurer.jobs, cleaning)
     looks = [
@@ -98,8 +97,6 @@ def set_statistics(masks: MaskSet, run: Run, cleaning: CleanOptions) -> SetStati
         for look in run.workers.map(job, spread(masks.samples, _SAMPLED), "Drawing charts")
         if look
     ]
-    sizes = Counter(size(sample.record.header.shape) for sample in masks.samples).most_common()
-    others = [(f"{len(sizes) - 6:,} others", sum(number for _, number in sizes[6:]))]
     pixels = value_histogram(masks)
     peak = max(pixels.values(), default=0)
     return SetStatistics(
@@ -107,7 +104,7 @@ def set_statistics(masks: MaskSet, run: Run, cleaning: CleanOptions) -> SetStati
         len(classes[_MAX_CLASSES:]),
         splits,
         _binned(masks.areas, _AREAS),
-        sizes if len(sizes) <= 7 else sizes[:6] + others,
+        _commonest_sizes(masks),
         _binned([objects for objects, _ in looks], _OBJECTS),
         _heatmap([heat for _, heat in looks]) if looks else "",
         len(looks),
@@ -117,6 +114,23 @@ def set_statistics(masks: MaskSet, run: Run, cleaning: CleanOptions) -> SetStati
         ],
         peak,
     )
+
+
+def _members_by_split(masks: MaskSet) -> dict[str, list[int]]:
+    """Return the indices of each split's samples, with training first."""
+    members = defaultdict(list)
+    for index, sample in enumerate(masks.samples):
+        for split in masks.layout.splits_of(sample.path):
+            members[split.name].append(index)
+    return {name: members[name] for name in sorted(members, key=split_order)}
+
+
+def _commonest_sizes(masks: MaskSet) -> list[tuple[str, int]]:
+    sizes = Counter(size(sample.record.header.shape) for sample in masks.samples).most_common()
+    if len(sizes) <= _MAX_SIZES:
+        return sizes
+    shown, others = sizes[: _MAX_SIZES - 1], sizes[_MAX_SIZES - 1 :]
+    return [*shown, (f"{len(others):,} others", sum(number for _, number in others))]
 
 
 def _binned(values: Sequence[float], bins: Sequence[tuple[float, str]]) -> list[tuple[str, int]]:
@@ -146,17 +160,17 @@ def _class_shares(masks: MaskSet, splits: list[list[int]]) -> list[ClassShare]:
         return defaultdict(float, {value: number / everything for value, number in summed.items()})
 
     overall, by_split = totals(range(len(per_mask))), [totals(indices) for indices in splits]
-    holders = Counter(value for own in per_mask for value, number in own.items() if number)
+    holders = Counter(value for pixels in per_mask for value, number in pixels.items() if number)
     names: dict[Value, str] = {0: "background", 1: "foreground"}
     if listed:
         names = {v: scheme.label(v) + " (ignore)" * (v == scheme.ignore) for v in scheme.legal}
     return [
         ClassShare(
             names[value],
-            f"#{ink(value, scheme):06x}",
+            f"#{display_colour(value, scheme):06x}",
             overall[value],
             holders[value] / len(per_mask),
-            [own[value] for own in by_split],
+            [shares[value] for shares in by_split],
         )
         for value in sorted(names, key=lambda value: (-overall[value], value))
         if holders[value]
@@ -173,9 +187,9 @@ def _objects_and_heat(
         labels = visible_labels(jobs.read_mask(sample.path), sample.record, cleaning)
     except (OSError, MemoryError, UnreadableError):
         return None
-    if sample.record.is_photo(scheme.may_be_soft) or labels.ndim > 3:
+    if sample.record.is_photo(scheme.may_be_soft) or labels.ndim > VOLUME_AXES:
         return None
-    step = math.ceil((labels.size / 2**20) ** (1 / labels.ndim))
+    step = math.ceil((labels.size / _MAX_LABELLED_PIXELS) ** (1 / labels.ndim))
     labels = labels[(slice(None, None, step),) * labels.ndim]
     marked = (labels != scheme.background) & (labels != scheme.ignore)
     if scheme.kind == "instances":
@@ -185,7 +199,7 @@ def _objects_and_heat(
             marked if scheme.kind in ("binary", "soft") else (labels.astype(np.int64) + 1) * marked
         )
         objects = label(regions, return_num=True)[1]
-    flat = marked.any(axis=0) if marked.ndim == 3 else marked
+    flat = marked.any(axis=0) if marked.ndim == VOLUME_AXES else marked
     return objects, resize_nearest(flat, (4 * _HEAT_SIDE, 4 * _HEAT_SIDE))
 
 
