@@ -5,6 +5,9 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
 
+_ROUNDS_TO_ALL = 0.995  # as a whole percentage
+_ROUNDS_TO_TWO_DIGITS = 0.095
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     """`count(1200, "mask")` is "1,200 masks"."""
@@ -24,9 +27,9 @@ def size(shape: Sequence[int]) -> str:
 
 
 def percent(share: float) -> str:
-    if 0.995 <= share < 1:
+    if _ROUNDS_TO_ALL <= share < 1:
         return f"{min(share, 0.999):.1%}"
-    return f"{share:.0%}" if share >= 0.095 or share == 0 else f"{share * 100:.2g}%"
+    return f"{share:.0%}" if share >= _ROUNDS_TO_TWO_DIGITS or share == 0 else f"{share * 100:.2g}%"
 
 
 def printable(text: str) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _QUIET_SECONDS = 0.3  # a shorter run shows no bar, and does not pay for importing rich
 _REDRAW_SECONDS = 0.1
+_MAX_NOTES = 4  # more would push the findings off the screen
 
 
 def say(lines: str | Iterable[str], err: bool = False) -> None:
@@ -28,7 +29,7 @@ def say(lines: str | Iterable[str], err: bool = False) -> None:
 def note(texts: Sequence[str], verbose: bool) -> None:
     from masklint.output.terminal import notes
 
-    say(notes(texts, None if verbose else 4), err=True)
+    say(notes(texts, None if verbose else _MAX_NOTES), err=True)
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -87,31 +87,33 @@ class Measurer:
         key = self._job_key(job.__name__, rules)
         decode = msgpack.Decoder(kind).decode
         cached = self._cache.load(key, stamps) if self._cache else {}
-        found = {path: decode(payload) for path, payload in cached.items()}
-        missing = [item for item in items if item[0] not in found]
-        fresh: list[tuple[str, str, bytes]] = []
+        records = {path: decode(payload) for path, payload in cached.items()}
+        missing = [item for item in items if item[0] not in records]
         results = self.workers.map(partial(attempt, job), missing, label, _killed)
-        for item, result in zip(missing, results, strict=True):
-            path = item[0]
+        fresh: list[tuple[str, str, bytes]] = []
+        for (path, *_), result in zip(missing, results, strict=True):
             if isinstance(result, str):
                 self.failures[path] = result
                 continue
             # Cold results take the same trip through bytes as warm ones, so they cannot differ.
-            found[path] = decode(result)
-            if self._cache and path in stamps:
+            records[path] = decode(result)
+            if path in stamps:
                 fresh.append((path, stamps[path], result))
                 if len(fresh) == _STORE_EVERY:
-                    self._cache.store(key, fresh)
+                    self._store(key, fresh)
                     fresh = []
-        if self._cache and fresh:
-            self._cache.store(key, fresh)
-        return found
+        self._store(key, fresh)
+        return records
+
+    def _store(self, key: int, rows: Sequence[tuple[str, str, bytes]]) -> None:
+        if self._cache and rows:
+            self._cache.store(key, rows)
 
     def _stamp(self, items: Sequence[tuple[str, ...]]) -> dict[str, str]:
         known, stamp = self.stamps, self.storage.stamp
         known |= {path: stamp(path) for item in items for path in item if path not in known}
         if len(max(items, key=len)) == 1:
-            return {path: own for (path,) in items if (own := known[path])}
+            return {path: state for (path,) in items if (state := known[path])}
         return {
             item[0]: ascii([(path, known[path]) for path in item])
             for item in items
@@ -137,14 +139,17 @@ class Measurer:
 def _code_stamps(package: Any) -> list[tuple[str, int, int]]:
     """A version number would miss an edit to a plugin that is being written."""
     files = [getattr(package, "__file__", None) or ""]
-    for top in getattr(package, "__path__", []):
-        for folder, below, names in os.walk(top):
-            below[:] = [name for name in below if name != "__pycache__"]
-            files += [os.path.join(folder, name) for name in names if name.endswith(".py")]
+    files += [path for top in getattr(package, "__path__", []) for path in _python_files(top)]
     if not files[0] and len(files) == 1:  # defined in a notebook: never the same twice
         return [(os.urandom(8).hex(), 0, 0)]
     statuses = [(path, os.stat(path)) for path in sorted(files) if os.path.exists(path)]
     return [(path, status.st_size, status.st_mtime_ns) for path, status in statuses]
+
+
+def _python_files(top: str) -> Iterator[str]:
+    for folder, below, names in os.walk(top):
+        below[:] = [name for name in below if name != "__pycache__"]
+        yield from (os.path.join(folder, name) for name in names if name.endswith(".py"))
 
 
 def _killed(item: tuple[str, ...]) -> bytes | str:

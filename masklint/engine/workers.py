@@ -19,12 +19,15 @@ Result = TypeVar("Result")
 #: Called with what is being done, how many are done, and how many there are.
 Progress = Callable[[str, int, int], None]
 
-_BATCH_SECONDS = 0.05
+_BATCH_SECONDS = 0.05  # long beside the trip to a worker, and short for the progress bar
 _MAX_BATCH = 512
+_BATCHES_PER_WORKER = 4  # in flight, so that none waits for the slowest
 #: Workers are forked on Linux. Elsewhere each has to import numpy first.
 _POOL_WORTH_SECONDS = 0.1 if sys.platform == "linux" else 0.8
 _THREAD_WORTH_SECONDS = 0.0002  # shorter work holds the GIL throughout
-_FEW_ITEMS = 16
+_FEW_ITEMS, _FEW_ITEMS_CAUTION = 16, 10  # a pool has to promise this much more for so few
+_TIMED_ITEMS = 3  # the first call pays for imports, so the fastest of a few is taken
+_SLOW_SECONDS = 0.5  # too long to be imports alone
 _REMOTE_THREADS = 32
 
 
@@ -100,30 +103,41 @@ class Workers:
         on_death: Callable[[Item], Result] | None,
     ) -> Iterator[list[Result]]:
         done, seconds = 0, _BATCH_SECONDS / (32 if self._borrowed else 4)
-        timings: deque[float] = deque(maxlen=3)
+        timings: deque[float] = deque(maxlen=_TIMED_ITEMS)
         while done < len(items) and not self._borrowed and not self._remote:
             started = time.perf_counter()
             results = run_batch(function, items[done : done + 1])
             timings.append(time.perf_counter() - started)
             yield results
             done += 1
-            seconds = min(timings)  # the first call pays for imports
-            left = len(items) - done
-            worth = _POOL_WORTH_SECONDS * (10 if len(items) <= _FEW_ITEMS else 1)
-            settled = len(timings) == timings.maxlen or seconds > 0.5
-            parallel = self._size > 1 and (self._processes or seconds > _THREAD_WORTH_SECONDS)
-            if parallel and left > 1 and settled and seconds * left > worth:
+            seconds = min(timings)
+            settled = len(timings) == _TIMED_ITEMS or seconds > _SLOW_SECONDS
+            if settled and self._is_worth_a_pool(seconds, len(items) - done, len(items)):
                 break
-        left = len(items) - done
-        size = max(
-            1, min(_MAX_BATCH, int(_BATCH_SECONDS / (seconds or 1e-9)), left // (4 * self._size))
-        )
+        size = self._batch_size(seconds, len(items) - done)
         waiting = deque(items[start : start + size] for start in range(done, len(items), size))
+        yield from self._on_pool(function, waiting, on_death)
+
+    def _is_worth_a_pool(self, seconds_each: float, left: int, total: int) -> bool:
+        worth = _POOL_WORTH_SECONDS * (_FEW_ITEMS_CAUTION if total <= _FEW_ITEMS else 1)
+        parallel = self._size > 1 and (self._processes or seconds_each > _THREAD_WORTH_SECONDS)
+        return parallel and left > 1 and seconds_each * left > worth
+
+    def _batch_size(self, seconds_each: float, left: int) -> int:
+        by_time = int(_BATCH_SECONDS / (seconds_each or 1e-9))
+        return max(1, min(_MAX_BATCH, by_time, left // (_BATCHES_PER_WORKER * self._size)))
+
+    def _on_pool(
+        self,
+        function: Callable[[Item], Result],
+        waiting: deque[Sequence[Item]],
+        on_death: Callable[[Item], Result] | None,
+    ) -> Iterator[list[Result]]:
         running: deque[tuple[Sequence[Item], Future[list[Result]]]] = deque()
         try:
             while waiting or running:
                 try:
-                    while waiting and len(running) < 4 * self._size:
+                    while waiting and len(running) < _BATCHES_PER_WORKER * self._size:
                         future = self._pool().submit(run_batch, function, waiting[0])
                         running.append((waiting.popleft(), future))
                     results = running[0][1].result()
