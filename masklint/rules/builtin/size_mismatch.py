@@ -4,7 +4,6 @@ from masklint.formats.raster import Header
 from masklint.rules import MaskSet, Problem, Resize, Rule
 from masklint.wording import size
 
-_PLANE_AXES = 2
 # A crop or a padding loses a few pixels. Of a tiny picture, as many are a change of scale.
 _FEW_PIXELS, _FEW_SHARE = 4, 0.1
 _ROUNDING_PIXELS = 1  # resizing rounds each side by itself
@@ -55,7 +54,7 @@ def _readings(header: Header) -> set[tuple[int, ...]]:
     shape = header.shape
     if header.traits.has_unnamed_axes:
         whole = (*shape, header.channels) if header.channels > 1 else shape
-        return {shape, whole, shape[:-1], shape[1:]} if len(whole) > _PLANE_AXES else {shape}
+        return {shape, whole, shape[:-1], shape[1:]}
     return {shape}
 
 
