@@ -151,6 +151,15 @@ def false_copies(masks, folder):
     return [finding.path for finding in findings if "nearly" in finding.message]
 
 
+def report_alarms(found, datasets):
+    """Print the heuristics' findings on a dataset as it is, and return their rules."""
+    findings = [finding for finding in found.findings if finding.rule in HEURISTICS]
+    for finding in findings:
+        path = Path(finding.path).relative_to(datasets)
+        print(f"as it is: {finding.rule} {path}: {finding.message}")
+    return [finding.rule for finding in findings]
+
+
 def main(datasets):
     caught, planted, alarms = Counter(), Counter(), Counter()
     random, total = np.random.default_rng(0), 0
@@ -160,11 +169,7 @@ def main(datasets):
         except masklint.MasklintError:
             continue
         total += sum(len(masks.samples) for masks in found.sets)
-        for finding in found.findings:
-            if finding.rule in HEURISTICS:
-                alarms[finding.rule] += 1
-                path = Path(finding.path).relative_to(datasets)
-                print(f"as it is: {finding.rule} {path}: {finding.message}")
+        alarms.update(report_alarms(found, datasets))
         for masks in found.sets:
             pairs = [s for s in masks.samples if s.images and s.record.header.frames == 1]
             if len(pairs) < max(7, len(masks.samples)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from msgspec import structs
+
 from masklint.config.settings import FOREGROUNDS
 from masklint.engine.run import Run
 from masklint.engine.survey import Survey, scheme_of
@@ -260,8 +261,6 @@ def _within(members: Sequence[FileGroup], paths: set[str]) -> list[FileGroup]:
     narrowed = []
     for group in members:
         kept = [index for index, path in enumerate(group.paths) if path in paths]
-        names, stems = (
-            [column[index] for index in kept] for column in (group.names, group.stems)
-        )
+        names, stems = ([column[index] for index in kept] for column in (group.names, group.stems))
         narrowed += [structs.replace(group, names=names, stems=stems)] if kept else []
     return narrowed

@@ -116,7 +116,7 @@ def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
         yield from loader_advice(*fix_risks(audit))
     elif audit.findings:
         worst = min(audit.findings, key=lambda finding: finding.severity).rule
-        yield f"{verdict} What to do: masklint rules {printable(worst)}"
+        yield f"{verdict} What to do: {printable(command(f'rules {worst}'))}"
     else:
         yield verdict
     if guessed and not brief:

@@ -221,12 +221,14 @@ def _sister_splits(siblings: list[str]) -> list[str]:
 
 def _has_partners_of(area: _Area, layout: Layout) -> bool:
     """Whether the files of an area now have a part in a set, or have lost theirs."""
+    # `images` belongs to `masks` even if nothing pairs, but not to `shoes-seg`.
+    plain = not subject_words(words(name_of(area.root)))
     for found in layout.sets:
-        if found.images_name or found.unclaimed_images:
-            files = chain(found.pairs, found.images, found.unlabelled, found.spare_images)
-            if any(map(area.covers, files)) or any(map(area.covers, found.unclaimed_images)):
+        if found.images_name or (plain and found.unclaimed_images):
+            images = chain(found.images, found.unlabelled, found.spare_images)
+            if any(map(area.covers, chain(found.pairs, images, found.unclaimed_images))):
                 return True
-    return any(area.covers(g.folder) for g in layout.having("prediction"))
+    return any(area.covers(group.folder) for group in layout.having("prediction"))
 
 
 def _is_scratch(name: str, layout: Layout) -> bool:

@@ -32,6 +32,10 @@ def among(mask, number=10):
     return sound(number) | {"masks/0.png": mask}
 
 
+def side_by_side(*names):
+    return {f"{n}.jpg": PHOTO for n in names} | {f"{n}_mask.png": MASK for n in names}
+
+
 def stamped(number):
     files = sound(12)
     for index in range(number):
@@ -409,6 +413,19 @@ CASES = {
         Case(
             "dead", sound() | {"ImageSets/train.txt": b"0\n1\n2\n7"}, ("ImageSets/train.txt",), "7"
         ),
+    ],
+    "nothing-paired": [
+        Case("paired", sound()),
+        Case("masks alone", {A: BLOB, B: BLOB}),
+        Case("other names", {A: MASK, "images/7.jpg": PHOTO}, ("masks",), "--pairs"),
+    ],
+    "unchecked-masks": [
+        Case("scans", sound() | {"images/7.dcm": b""}),
+        Case("among the masks", sound() | {"masks/7.mha": b""}, ("masks/7.mha",), ".mha"),
+    ],
+    "sort-order": [
+        Case("padded", side_by_side("01", "10")),
+        Case("a prefix", side_by_side("1", "10"), ("10_mask.png",), "would get 1.jpg"),
     ],
 }
 RULES = available_rules()

@@ -1,0 +1,215 @@
+"""Roles, pairs and sets where names, shapes and surroundings disagree."""
+
+import json
+
+import nibabel
+import numpy as np
+import pytest
+
+import masklint
+from benchmarks.scorecard import discovery
+from benchmarks.scorecard.layouts import LAYOUTS
+from masklint.discovery.partners import shapes_agree
+from masklint.errors import NoMasksError
+from masklint.testing import write_files
+from tests.discovery.test_discovery import pairs_in
+from tests.drawing import changed, faults, photo, resized, rgb, shapes, sound
+
+CHART = resized(np.uint8([[255, 255, 255], [31, 119, 180]])[shapes(0, [1], side=64)])
+PROJECT = {"README.md": b"# A project", "train.py": b"print()"}
+
+
+def volume(voxels):
+    return lambda path: nibabel.save(nibabel.Nifti1Image(voxels, np.eye(4)), path)
+
+
+def scan():
+    return volume(np.dstack([photo()[..., 0].astype(np.int16) * 3] * 4))
+
+
+def region(seed=0, values=(1,)):
+    return volume(np.dstack([shapes(seed, values)] * 4))
+
+
+def sets_in(path):
+    return [(found.masks, found.paired) for found in masklint.check(path).sets]
+
+
+@pytest.mark.parametrize("setting", discovery.SETTINGS[1:])
+@pytest.mark.parametrize("name", list(LAYOUTS)[::3])
+def test_a_layout_is_found_wherever_it_lies(name, setting):
+    assert discovery.score_layout(name, setting) == discovery.Score(runs=1, right=1)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"assets/mark.png": shapes(), "assets/team.jpg": photo()},
+        {"logo_mask.png": shapes(), "logo.jpg": photo()},
+        {"report/a.jpg": photo(), "report/a_mask.png": CHART},
+        {f"codes/{n}.png": shapes(n) for n in range(4)},
+        {"images/sum.gif": shapes(), "images/team.gif": photo(), "images/sum_hat.gif": photo()[:9]}
+        | {f"images/{name}.gif": shapes() for name in ("union", "dice")},
+        {
+            f"{folder}/{n}.png": draw(n)
+            for n in range(3)
+            for folder, draw in (("photos", lambda n: photo()), ("deeplab_results", shapes))
+        },
+    ],
+    ids=["lone photo", "logo", "chart", "codes", "formulas", "results"],
+)
+def test_a_project_s_pictures_are_no_masks(data, files):
+    with pytest.raises(NoMasksError):
+        masklint.check(write_files(data, PROJECT | files))
+
+
+@pytest.mark.parametrize(("number", "sets"), [(2, 1), (3, 2)])
+def test_three_pairs_among_figures_are_a_set(data, number, sets):
+    files = {f"assets/{n}.jpg": photo() for n in range(number)}
+    files |= {f"assets/{n}_mask.png": shapes(n) for n in range(number)}
+    assert len(sets_in(write_files(data, files | sound(prefix="data/")))) == sets
+
+
+def test_a_project_s_only_pair_is_checked(data):
+    files = {"cat.jpg": photo(), "cat_mask.png": shapes()}
+    assert sets_in(write_files(data, PROJECT | files)) == [(1, 1)]
+
+
+def test_an_equal_shape_beats_a_closer_folder(data):
+    for n in range(3):
+        files = {f"a/masks/{n}.png": shapes(n), f"a/images/{n}.jpg": photo()[:40]}
+        write_files(data, files | {f"b/{n}.jpg": photo()})
+    assert pairs_in(data)[1]["a/masks/1.png"] == ["b/1.jpg"]
+
+
+def test_plain_neighbours_pair_although_no_shape_agrees(data):
+    write_files(data, sound() | {f"images/{n}.jpg": photo()[:40] for n in range(3)})
+    assert {rule for rule, _ in faults(data)} == {"size-mismatch"}
+
+
+@pytest.mark.parametrize(("rows", "paired"), [(40, 0), (96, 3)])
+def test_distant_names_pair_only_if_shapes_agree(data, rows, paired):
+    for n in range(3):
+        write_files(data, {f"a/b/masks/{n}.png": shapes(n), f"c/d/{n}.jpg": photo()[:rows]})
+    assert sets_in(data) == [(3, paired)]
+
+
+@pytest.mark.parametrize(
+    ("image", "agree"),
+    [((200, 300), True), ((300, 200), True), ((201, 300), True), ((204, 300), False)],
+)
+def test_shapes_agree_by_a_common_scale(image, agree):
+    assert shapes_agree((100, 150), image) == agree
+
+
+def test_labels_in_a_folder_named_original(data):
+    write_files(data, {f"original/{n}.png": shapes(n, [1, 2]) for n in range(3)})
+    assert sets_in(data) == [(3, 0)]
+
+
+def test_a_flat_image_among_photos_is_an_image(data):
+    files = {f"x/{n}.jpg": photo() for n in range(3)} | {"x/3.png": rgb(shapes())}
+    write_files(data, files | {f"masks/{n}.png": shapes(n) for n in range(4)})
+    assert pairs_in(data)[1]["masks/3.png"] == ["x/3.png"]
+
+
+def test_a_flow_field_below_the_masks_is_skipped(data):
+    write_files(data, sound() | {f"masks/optical_flow/{n}.png": photo() for n in range(3)})
+    assert (sets_in(data), faults(data)) == ([(3, 3)], [])
+
+
+def test_a_model_s_masks_stay_predictions(data):
+    write_files(data, sound() | {f"deeplab_prediction/masks/{n}.png": shapes() for n in range(3)})
+    assert sets_in(data) == [(3, 3)]
+
+
+def test_a_parent_s_name_does_not_decide_the_kind(data):
+    write_files(data, sound(values=[1, 2], prefix="instance_segmentation/"))
+    assert masklint.check(data).sets[0].kind == "classes"
+
+
+@pytest.mark.parametrize(("projects", "kind", "sets"), [(9, "binary", 9), (10, "classes", 1)])
+def test_a_few_numbered_folders_are_projects(data, projects, kind, sets):
+    for n in range(projects):
+        write_files(data, sound(2, [255] if n == 0 else [128, 255], f"p{n}/"))
+    assert (masklint.check(data / "p0").sets[0].kind, len(sets_in(data))) == (kind, sets)
+
+
+def test_a_neighbour_is_not_reported(data):
+    write_files(data, {f"shoes-seg/{n}.png": shapes(n) for n in range(3)})
+    write_files(data, {f"hats-seg/{n}.png": shapes(n, [1, 2]) for n in range(3)})
+    result = masklint.check(write_files(data, {"images/team.jpg": photo()}) / "shoes-seg")
+    assert ([found.name for found in result.sets], result.findings) == (["shoes-seg"], [])
+
+
+def test_the_files_that_every_case_has_are_told_apart(data):
+    for n in range(3):
+        files = {"flair.nii": scan(), "t1.nii": scan(), "t2.nii": scan(), "tumour.nii": region(n)}
+        write_files(data / f"brain_{n}", files)
+    images = [f"brain_1/{name}.nii" for name in ("flair", "t1", "t2")]
+    assert (pairs_in(data)[0], pairs_in(data)[1]["brain_1/tumour.nii"]) == (1, images)
+
+
+def test_a_lone_scan_has_the_organs_beside_it(data):
+    files = {f"scan_seg/{organ}.nii": region() for organ in ("liver", "spleen")}
+    assert sets_in(write_files(data, files | {"body_ct.nii": scan()})) == [(2, 2)]
+
+
+def test_masks_per_class_share_the_images_of_their_parent(data):
+    write_files(data, sound() | {f"masks/fish/{n}.png": shapes(n) for n in range(3)})
+    assert sets_in(data) == [(3, 3), (3, 3)]
+
+
+def test_pictures_and_volumes_are_two_sets(data):
+    write_files(data, {f"masks/{n}.png": shapes(n) for n in range(3)} | {"masks/a.nii": region()})
+    assert sorted(sets_in(data)) == [(1, 0), (3, 0)]
+
+
+@pytest.mark.parametrize(("pixels", "sets"), [(8, 2), (9, 1)])
+def test_landmarks_are_not_regions(data, pixels, sets):
+    points = changed(shapes() * 0, (5, slice(pixels)), 255)
+    files = {"a.jpg": photo(), "b.jpg": photo(), "a_seg.png": shapes(), "b_label.png": points}
+    assert len(sets_in(write_files(data, files))) == sets
+
+
+def test_class_folders_are_one_set_and_negatives_are_rightly_empty(data):
+    write_files(data, sound(prefix="scratch/") | sound(prefix="good/"))
+    write_files(data, {f"{at}/masks/1.png": shapes() * 0 for at in ("good", "scratch")})
+    result = masklint.check(data)
+    assert (len(result.sets), [f.path for f in result.findings]) == (1, ["scratch/masks/1.png"])
+    assert masklint.check(data / "good").findings == []
+
+
+@pytest.mark.parametrize(
+    ("labelled", "missing"), [([0], 0), ([0, 3], 0), ([1], 10), ([0, 1, 2], 6)]
+)
+def test_a_video_may_be_labelled_at_key_frames(data, labelled, missing):
+    for video in ("cows", "swan"):
+        write_files(data, {f"frames/{video}/{n}.jpg": photo() for n in range(6)})
+        write_files(data, {f"masks/{video}/{n}.png": shapes(n) for n in labelled})
+    assert len(faults(data, select="missing-mask")) == missing
+
+
+@pytest.mark.parametrize(("images", "errors"), [(2, 0), (3, 1)])
+def test_a_few_pictures_in_images_are_not_the_masks_own(data, images, errors):
+    write_files(data, {f"masks/{n}.png": shapes(n) for n in range(12)})
+    write_files(data, {f"images/{name}.jpg": photo() for name in ("oak", "elm", "ash")[:images]})
+    assert len(faults(data, select="nothing-paired")) == errors
+
+
+def test_every_file_is_accounted_for(data, cli):
+    extra = {"masks/7.mha": b"", "masks/8.mha": b"", "preds/0.png": shapes(), "notes.txt": b""}
+    write_files(data, sound() | extra)
+    assert json.loads(cli("check", "--output-format", "json").out)["unchecked"] == [
+        {"path": "masks", "files": 2, "reason": "masklint does not read .mha"},
+        {"path": "preds/0.png", "files": 1, "reason": "predictions"},
+        {"path": "notes.txt", "files": 1, "reason": "not pictures"},
+    ]
+    text = cli("check").out
+    assert ("Unchecked: 4 files" in text, "No problems found" in text) == (True, False)
+    assert masklint.check(data / "masks/1.png").unchecked == []
+
+
+def test_masks_in_an_unread_format_alone_are_explained(data):
+    with pytest.raises(NoMasksError, match=r"does not read \.mha"):
+        masklint.check(write_files(data, {"labels/1.mha": b"", "images/1.jpg": photo()}))
