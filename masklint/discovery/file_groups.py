@@ -51,17 +51,27 @@ def case_names(rasters: Mapping[str, Sequence[str]]) -> dict[str, set[str]]:
     cases: dict[tuple[str, str], list[str]] = defaultdict(list)
     for folder, names in rasters.items():
         name = name_of(folder)
-        if 1 < len(names) <= MAX_CASE_FILES and template(name) != name and not role_of(words(name)):
+        if len(names) <= MAX_CASE_FILES and _may_hold_a_case(folder):
             cases[parent(folder), "#" if is_case_name(name) else template(name)].append(folder)
     found: dict[str, set[str]] = {}
     for folders in cases.values():
-        uses = Counter(name for folder in folders for name in rasters[folder])
-        usual = [name for name, number in uses.items() if number > max(1, len(folders) / 2)]
-        patterns = Counter(template(name) for name in usual if name[0].isalpha())
-        # Frames recur as well, but only their numbers differ.
-        if recurring := {name for name in usual if 0 < patterns[template(name)] <= _MAX_NUMBERED}:
-            found |= dict.fromkeys(folders, recurring if len(patterns) > 1 else set())
+        found |= dict.fromkeys(folders, _recurring_names([rasters[folder] for folder in folders]))
     return found
+
+
+def _may_hold_a_case(folder: str) -> bool:
+    name = name_of(folder)
+    among_masks = role_of(words(name_of(parent(folder)))) == "mask"
+    return template(name) != name and not role_of(words(name)) and not among_masks
+
+
+def _recurring_names(folders: Sequence[Sequence[str]]) -> set[str]:
+    uses = Counter(name for names in folders for name in names if name[0].isalpha())
+    usual = [name for name, number in uses.items() if number > max(1, len(folders) / 2)]
+    patterns = Counter(map(template, usual))
+    # Frames recur as well, but only their numbers differ.
+    recurring = {name for name in usual if patterns[template(name)] <= _MAX_NUMBERED}
+    return recurring if len(patterns) > 1 else set()
 
 
 def single_file(folder: str, name: str) -> FileGroup:

@@ -1,7 +1,7 @@
 """Evidence from names: what the words in a group's folders and files say of its role."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from masklint.discovery.vocabulary import (
     split_of,
     subject_words,
     template,
+    without_splits,
     words,
 )
 from masklint.model.file_group import FileGroup, Hint, WordRole, Words
@@ -50,7 +51,8 @@ def read_names(root: str, groups: Sequence[FileGroup], in_outputs: bool = False)
     """Return the groups with their places and hints. `in_outputs` ignores words for outputs."""
     paths = {group.folder: path_below(root, group.folder) for group in groups}
     containers = _containers(set(paths.values()))
-    locations = {folder: _locate(path, containers, in_outputs) for folder, path in paths.items()}
+    splits = _long_split_names(paths.values())
+    locations = {at: _locate(path, containers, splits, in_outputs) for at, path in paths.items()}
     shared = _affixes_of_both(groups, locations)
     root_words = _root_words(root, groups)
     found = []
@@ -109,14 +111,27 @@ def _is_project(path: Path, roles_below: set[WordRole | None], masks: Collection
     return len(roles_below) > 1 and bool(roles_below & _BOTH) and not holds_masks
 
 
-def _locate(path: Path, containers: set[Path], in_outputs: bool) -> _Location:
+def _long_split_names(paths: Iterable[Path]) -> set[Path]:
+    """Return folders such as `train_crop`, which are splits if there is a `test_crop` too."""
+    sisters: dict[tuple[Path, Words], set[Path]] = defaultdict(set)
+    for path in paths:
+        for depth, name in enumerate(path):
+            if split_of(words(name)) and not is_split_name(name):
+                sisters[path[:depth], without_splits(words(name))].add(path[: depth + 1])
+    return {folder for folders in sisters.values() if len(folders) > 1 for folder in folders}
+
+
+def _locate(path: Path, containers: set[Path], splits: set[Path], in_outputs: bool) -> _Location:
     place: list[str] = []
     stating: dict[int, Words] = {}
     for depth, name in enumerate(path):
         found = words(name)
         role = role_of(found)
         if role is None or path[: depth + 1] in containers or (in_outputs and role == "output"):
-            place.append(split_of(found) or "" if is_split_name(name) else name)
+            if path[: depth + 1] in splits:
+                place += ["_".join(without_splits(found)), split_of(found) or ""]
+            else:
+                place.append(split_of(found) or "" if is_split_name(name) else name)
         else:
             stating[depth] = found
             place += filter(None, [split_of(found), *(word for word in found if word.isdigit())])

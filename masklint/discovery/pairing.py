@@ -135,7 +135,18 @@ def pair_groups(
                     break
     if unpaired := [group for group in masks if group not in paired]:
         paired |= _DistantSearch(root, images, {**(earlier or {}), **paired}).pair(unpaired)
-    return paired
+    return _without_others_namesakes(root, paired)
+
+
+def _without_others_namesakes(
+    root: str, paired: dict[FileGroup, Pairing]
+) -> dict[FileGroup, Pairing]:
+    """`tennis` belongs to `tennis_mask`, although `dance_mask` has frames of the same numbers."""
+    subjects = {g: key for g in paired if g.stated_role == "mask" and (key := subject_key(root, g))}
+    images = {g: subject_key(root, paired[g].partners[0]) for g in subjects}
+    taken = {key for group, key in subjects.items() if key == images[group]}
+    strangers = {g for g, key in subjects.items() if key != images[g] and images[g] in taken}
+    return {group: pairing for group, pairing in paired.items() if group not in strangers}
 
 
 def subject_key(root: str, group: FileGroup) -> Hashable:

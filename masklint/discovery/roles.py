@@ -49,16 +49,17 @@ class Roles:
             if (leaning.role == "mask" or group in paired) and group not in self._claimed
         ]
         self._patterns = case_patterns(root, {group.folder for group in candidates})
-        self._pairs = Counter[Hashable]()
-        for group, pairing in paired.items():
-            if group not in self._claimed:
-                self._pairs[self._family(group)] += sum(map(bool, pairing.images))
+        #: How many files, and how many pairs, the cases of each family have between them.
+        self._files, self._pairs = Counter[Hashable](), Counter[Hashable]()
+        for group in candidates:
+            family = self._family(group)
+            self._files[family] += len(group.names)
+            self._pairs[family] += sum(map(bool, paired[group].images)) if group in paired else 0
         #: The groups that no project would keep as figures.
         self.certain = {group for group in candidates if self._is_certain(group)}
         self._any_named = any(group.stated_role == "mask" for group in candidates)
         unpaired = any(group not in paired for group in candidates)
         self._paired_kinds = {kind_of(group) for group in paired} if unpaired else set()
-        self._paired_affixes = {group.affix for group in paired if group.affix}
         self._paired_folders = {group.folder for group in paired if group in self.certain}
         self._colour_copies = _colour_copies(candidates, paired)
 
@@ -73,9 +74,8 @@ class Roles:
         if group in self._colour_copies:
             return Verdict("skipped", "a colour rendering of other masks")
         if doubt := self._doubt(group):
-            many = doubt == _NO_IMAGES and len(group.names) >= MANY_FILES
-            named = group.stated_role == "mask" and not (group.content and group.content.in_colour)
-            suspect = many and (named or not self._is_in_project(group))
+            many = doubt == _NO_IMAGES and self._files[self._family(group)] >= MANY_FILES
+            suspect = many and (group.holds_volumes or not self._is_in_project(group))
             return Verdict("skipped", f"{leaning.reason}, but {doubt}", suspect)
         return leaning
 
@@ -120,6 +120,8 @@ class Roles:
         return "" if self._stands_alone(group) else _NO_IMAGES
 
     def _is_figure(self, group: FileGroup) -> bool:
+        if group.holds_volumes:
+            return False
         if _has_figure_names(group) or _is_drawn_in_colour(group):
             return True
         if not self._surroundings.keeps_figures(group.folder) or len(group.names) >= MANY_FILES:
@@ -135,12 +137,12 @@ class Roles:
         if group.stated_role != "mask":
             alone = not self._paired and not self._any_named
             return alone and group.is_plainly_flat and not self._is_in_project(group)
+        if group.holds_volumes:
+            return True
+        if self._files[self._family(group)] < MANY_FILES:
+            return not self._paired and not self._is_in_project(group)
         in_colour = group.content is not None and group.content.in_colour
-        if (in_colour or len(group.names) < MANY_FILES) and self._is_in_project(group):
-            return False
-        return (
-            not self._paired or group.role_depth is not None or group.affix in self._paired_affixes
-        )
+        return not (in_colour and self._surroundings.keeps_figures(group.folder))
 
 
 def _is_named_for_a_model(group: FileGroup) -> bool:

@@ -109,6 +109,8 @@ def _describe(root: str, group: FileGroup, pairing: Pairing | None) -> tuple[Pat
     detail = [word for found in branch[1:] for word in found] + list(group.affix)
     if not label:
         label = (role_of(group.affix) or "",)
+    if not pairing and group.content and group.content.in_colour:  # no images tell them apart
+        label += ("colour",)
     return path[:depth], label, tuple(word for word in detail if word not in shared)
 
 
@@ -150,9 +152,14 @@ def _families(
         return is_id and len(_subjects([g for g in homes[home] if g in paired], paired)) <= 1
 
     return {
-        home: tuple(name for depth, name in enumerate(home) if not is_part(home, depth))
+        home: tuple(_unsplit(name) for depth, name in enumerate(home) if not is_part(home, depth))
         for home in homes
     }
+
+
+def _unsplit(name: str) -> str:
+    """The same for `train_crop` and `test_crop`."""
+    return "_".join(without_splits(words(name))) if split_of(words(name)) else name
 
 
 def _separate(
@@ -178,6 +185,8 @@ def _subjects(members: list[FileGroup], paired: Mapping[FileGroup, Pairing]) -> 
     for group in members:
         if group in paired:
             found.update(images[0] for images in paired[group].images if images)
+        elif group.in_every_case:
+            found.add(group.folder)
         else:
             found.update(Name(stem).cut for stem in group.stems)
     return found

@@ -26,9 +26,11 @@ from masklint.discovery.vocabulary import (
     split_of,
     subject_words,
     template,
+    without_splits,
     words,
 )
 from masklint.model.layout import Layout
+from masklint.sampling import spread
 from masklint.storage.local import Listing, Storage, is_raster_name, split_extension
 from masklint.storage.paths import (
     ancestors,
@@ -47,6 +49,8 @@ _MAX_LEVELS = 4
 _MAX_UNNAMED_SIBLINGS, _MAX_CLASS_FOLDERS = 12, 48
 #: `left_lung_masks` still states a role.
 _MAX_SUBJECT_WORDS = 2
+#: How many of the named files are looked for in a sister folder.
+_SAMPLED_GROUPS, _SAMPLED_NAMES = 8, 200
 #: BIDS keeps labels in this folder, beside the subjects' images.
 _DERIVATIVES = "derivatives"
 
@@ -143,6 +147,9 @@ class FolderSource:
             kin += [other for other in siblings() if kin and other == _DERIVATIVES]
         elif _holds_one_case(layout) and "#" in template(name) and _names_its_case(name, layout):
             kin = [other for other in siblings() if template(other) == template(name)]
+        elif split_of(words(name)) and any(found.images_name for found in layout.sets):
+            rest = without_splits(words(name))
+            kin = [n for n in siblings() if split_of(words(n)) and without_splits(words(n)) == rest]
         elif layout.sets and not split_of(words(name)):
             kin = self._sister_classes(area.root, layout)
         else:
@@ -172,36 +179,46 @@ class FolderSource:
         if bids_root := area.root.rpartition(f"/{_DERIVATIVES}/")[0]:
             cases = filter(is_stated_case, self._folders_in(bids_root))
             return self._widen(area, bids_root, [_DERIVATIVES, *cases])
-        stems = [stem for group in layout.groups[:8] for stem in group.stems[:200]]
+        stems = [stem for own in spread(layout.groups, _SAMPLED_GROUPS) for stem in own.stems]
+        stems = spread(stems, _SAMPLED_NAMES)
         named_within = any(group.role_depth is not None for group in layout.groups)
         for level, folder in enumerate(ancestors(area.root)[:_MAX_LEVELS]):
             above, role = parent(folder), _role(folder)
             if above == folder or (level and named_within and not role):
                 continue
-            siblings = [name for name in self._children(above)[0] if name != name_of(folder)]
-            rest = area.root[len(folder) :]
-            kin = []
-            if role:
-                kin = [n for n in siblings if _role(n) not in (None, role) or is_split_name(n)]
-            plain_rest = all(map(is_split_name, rest.split("/")[1:]))
-            if (role or plain_rest) and stems and len(siblings) <= _MAX_UNNAMED_SIBLINGS:
-                kin += [n for n in siblings if self._shares_names(join(above, n) + rest, stems)]
-            if role and not kin and not level and self._holds_only_pictures(above, siblings):
-                return _Area(above, (above,))  # a case: `ct.nii.gz` beside `segmentations/`
-            if kin:
-                kin += [name for name in siblings if role and _role(name) == role]
+            if kin := self._counterparts(folder, area.root[len(folder) :], stems):
                 return self._widen(area, above, [name_of(folder), *kin])
+            if role and not level and self._has_only_rasters_beside(folder):
+                return _Area(above, (above,))  # a case: `ct.nii.gz` beside `segmentations/`
         return None
 
-    def _holds_only_pictures(self, folder: str, siblings: list[str]) -> bool:
-        return not siblings and any(map(is_raster_name, self._children(folder)[1]))
+    def _counterparts(self, folder: str, rest: str, stems: list[str]) -> list[str]:
+        """Return the sister folders that may hold the partners of `stems` in `folder + rest`."""
+        above, role = parent(folder), _role(folder)
+        siblings = [name for name in self._folders_in(above) if name != name_of(folder)]
+        kin = [n for n in siblings if role and (_role(n) not in (None, role) or is_split_name(n))]
+        below = rest.split("/")[1:]
+        if (role or all(map(is_split_name, below))) and len(siblings) <= _MAX_UNNAMED_SIBLINGS:
+            parallel = [name for name in below if not _role(name)]
+            kin += [
+                n
+                for n in siblings
+                if self._shares_names("/".join([join(above, n), *parallel]), stems)
+            ]
+        return [*kin, *(name for name in siblings if kin and role and _role(name) == role)]
+
+    def _has_only_rasters_beside(self, folder: str) -> bool:
+        below, files = self._children(parent(folder))
+        return len(below) == 1 and any(map(is_raster_name, files))
 
     def _shares_names(self, folder: str, stems: list[str]) -> bool:
         below, files = self._children(folder)
         for name in filter(is_split_name, below):
             files += self._children(join(folder, name))[1]
         others = [split_extension(n)[0] for n in files if is_raster_name(n)]
-        return bool(others) and 2 * sum(map(bool, Pool(others).match(stems))) >= len(stems)
+        return bool(others and stems) and 2 * sum(map(bool, Pool(others).match(stems))) >= len(
+            stems
+        )
 
 
 def _role(folder: str) -> str | None:

@@ -1,6 +1,7 @@
 """Roles, pairs and sets where names, shapes and surroundings disagree."""
 
 import json
+import shutil
 
 import nibabel
 import numpy as np
@@ -174,10 +175,10 @@ def test_landmarks_are_not_regions(data, pixels, sets):
 
 def test_class_folders_are_one_set_and_negatives_are_rightly_empty(data):
     write_files(data, sound(prefix="scratch/") | sound(prefix="good/"))
-    write_files(data, {f"{at}/masks/1.png": shapes() * 0 for at in ("good", "scratch")})
-    result = masklint.check(data)
-    assert (len(result.sets), [f.path for f in result.findings]) == (1, ["scratch/masks/1.png"])
-    assert masklint.check(data / "good").findings == []
+    write_files(data, {f"good/masks/{n}.png": shapes() * 0 for n in range(3)})
+    assert (sets_in(data), masklint.check(data).ok) == ([(6, 6)], True)
+    shutil.rmtree(data / "scratch")
+    assert masklint.check(data / "good").ok
 
 
 @pytest.mark.parametrize(
@@ -213,3 +214,40 @@ def test_every_file_is_accounted_for(data, cli):
 def test_masks_in_an_unread_format_alone_are_explained(data):
     with pytest.raises(NoMasksError, match=r"does not read \.mha"):
         masklint.check(write_files(data, {"labels/1.mha": b"", "images/1.jpg": photo()}))
+
+
+def test_a_class_may_be_absent_from_an_image(data):
+    write_files(data, {f"images/{n}.jpg": photo() for n in range(4)})
+    write_files(
+        data, {f"masks/{at}/{n}.png": shapes(n) for at in ("body", "door") for n in range(4)}
+    )
+    (data / "masks/door/2.png").unlink()
+    assert (faults(data), masklint.check(data).ok) == ([("missing-mask", "2.jpg")], True)
+    (data / "masks/body/2.png").unlink()
+    assert not masklint.check(data).ok
+
+
+def test_one_video_s_frames_are_not_another_s(data):
+    for n in range(3):
+        masks = {f"{video}_mask/{n}.png": shapes(n) for video in ("dance", "tennis")}
+        write_files(data, masks | {f"tennis/{n}.png": photo()})
+    assert sets_in(data) == [(3, 0), (3, 3)]
+
+
+def test_named_masks_without_images_are_checked_in_a_project(data):
+    colours = np.uint8([[0, 0, 0], [255, 0, 0], [0, 0, 255]])
+    files = {f"data/manual_av/eye_{n + 7}.png": colours[shapes(n, [1, 2])] for n in range(3)}
+    files |= {"data/brain/gt.nii": region()}
+    assert sorted(sets_in(write_files(data, PROJECT | files | sound()))) == [(1, 0), (3, 0), (3, 3)]
+
+
+def test_splits_with_longer_names_are_one_set(data):
+    write_files(data, sound(prefix="train_crop/") | sound(2, [128, 255], "test_crop/"))
+    assert [found.splits for found in masklint.check(data).sets] == [{"train": 3, "test": 2}]
+    assert masklint.check(data / "train_crop").sets[0].kind == "classes"
+
+
+def test_nested_mask_folders_find_their_images_from_within(data):
+    for n in range(3):
+        write_files(data, {f"01/t00{n}.tif": photo(), f"01_GT/SEG/man_seg00{n}.tif": shapes(n)})
+    assert sets_in(data / "01_GT/SEG") == sets_in(data) == [(3, 3)]

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from masklint.discovery.vocabulary import is_negative_name
 from masklint.rules import MaskSet, Problem, Rule
-from masklint.storage.paths import parent, relative
+from masklint.storage.paths import parent
 
 _MAX_NAMED_VALUES = 2  # the background and the ignore value; more are noise
 
@@ -12,7 +12,7 @@ class EmptyMask(Rule):
 
     ## What it finds
     Masks that hold only background or the ignore value. It is an error when every mask of the
-    set is empty. Those in a class folder of negatives, such as `normal` or `good`, pass.
+    set is empty, unless they lie in a folder of negatives, such as `normal` or `good`.
     A 0/1 mask looks black, but is not empty.
 
     ## Why it matters
@@ -32,12 +32,10 @@ class EmptyMask(Rule):
         empty = [s for s, area in zip(masks.samples, masks.areas, strict=True) if not area]
         everywhere = len(empty) == len(masks.samples)
         for sample in empty:
-            if not everywhere and _is_negative(sample.path, masks):
-                continue
             tally, values = sample.record.tally, "background"
             if tally.distinct <= _MAX_NAMED_VALUES:
                 values = " or ".join(map(masks.scheme.label, tally.values))
-            if everywhere:
+            if everywhere and not _is_negative(sample.path, masks):
                 message = f"every pixel is {values}, and no mask of the set has foreground"
                 yield Problem(sample.path, message, severity="error")
             else:
@@ -45,4 +43,4 @@ class EmptyMask(Rule):
 
 
 def _is_negative(path: str, masks: MaskSet) -> bool:
-    return any(map(is_negative_name, relative(parent(path), masks.layout.folder).split("/")))
+    return any(map(is_negative_name, parent(path)[len(parent(masks.layout.root)) :].split("/")))
