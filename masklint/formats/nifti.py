@@ -8,9 +8,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from masklint.errors import UnreadableError, import_extra
+from masklint.formats import DEFLATE_LEVEL
 from masklint.formats.raster import Array, Header, Opened, Original
 
 _GZIP = b"\x1f\x8b"
+#: A NIfTI-2 file starts with its header's length, 540, in either byte order.
+_NIFTI_2 = (b"\x1c\2\0\0", b"\0\0\2\x1c")
 
 
 def _load(file: BinaryIO) -> Any:
@@ -18,9 +21,9 @@ def _load(file: BinaryIO) -> Any:
     zipped = file.read(2) == _GZIP
     file.seek(0)
     stream = gzip.GzipFile(fileobj=file, mode="rb") if zipped else file
-    second = stream.read(4) in (b"\x1c\2\0\0", b"\0\0\2\x1c")
+    is_nifti_2 = stream.read(4) in _NIFTI_2
     stream.seek(0)
-    kind = nibabel.Nifti2Image if second else nibabel.Nifti1Image
+    kind = nibabel.Nifti2Image if is_nifti_2 else nibabel.Nifti1Image
     return kind.from_file_map(kind.make_file_map({"image": stream}), mmap=False)
 
 
@@ -48,4 +51,4 @@ def encode(pixels: Array, name: str, original: Original) -> bytes:
     image.set_data_dtype(pixels.dtype)
     image.header["cal_min"] = image.header["cal_max"] = 0
     data = image.to_bytes()
-    return gzip.compress(data, 3, mtime=0) if original.data.startswith(_GZIP) else data
+    return gzip.compress(data, DEFLATE_LEVEL, mtime=0) if original.data.startswith(_GZIP) else data

@@ -10,10 +10,14 @@ from numpy.lib import format as npy
 from masklint.errors import UnreadableError
 from masklint.formats.raster import Array, Header, Opened, Original, Raster
 
+#: A last axis no longer than RGBA's holds channels. A longer one holds a volume's columns.
+_MAX_CHANNELS = 4
+
 
 def open_raster(file: BinaryIO, name: str) -> Opened:
-    old = npy.read_magic(file) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+    version_1 = npy.read_magic(file) == (1, 0)
+    read_header = npy.read_array_header_1_0 if version_1 else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
     header = _describe(shape, dtype)
 
     def decode() -> tuple[Array, None]:
@@ -24,7 +28,7 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
 
 
 def from_array(array: Array) -> Raster:
-    """A (rows, columns[, channels]) or (frames, rows, columns) array as a raster."""
+    """Return a (rows, columns[, channels]) or (frames, rows, columns) array as a raster."""
     header = _describe(array.shape, array.dtype)
     channels = (header.channels,) if header.channels > 1 else ()
     return Raster(header, array.reshape(header.shape + channels))
@@ -38,7 +42,7 @@ def _describe(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Header:
     if dtype.kind not in "biuf" or len(shape) < 2:
         raise UnreadableError(f"it holds {dtype} of shape {shape}. Save a 2-D or 3-D numeric array")
     channels = 1
-    if len(shape) > 2 and shape[-1] <= 4:
+    if len(shape) > 2 and shape[-1] <= _MAX_CHANNELS:
         channels, shape = shape[-1], shape[:-1]
     frames = math.prod(shape[:-2])
     bits = 1 if dtype.kind == "b" else dtype.itemsize * 8

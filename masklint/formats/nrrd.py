@@ -8,10 +8,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from masklint.errors import UnreadableError, import_extra
+from masklint.formats import DEFLATE_LEVEL
 from masklint.formats.raster import Array, Header, Opened, Original
 
 _SPATIAL = ("domain", "space")
 _SLICER_LABEL = re.compile(r"Segment\d+_LabelValue")
+#: What turns each axis of a space into RAS.
 _SIGNS = {"left-posterior-superior": (-1, -1, 1), "lps": (-1, -1, 1)}
 _SIGNS |= {"left-anterior-superior": (-1, 1, 1), "las": (-1, 1, 1)}
 
@@ -56,5 +58,5 @@ def encode(pixels: Array, name: str, original: Original) -> bytes:
         fields[key] = f"{original.follow(float(fields[key]), 'the value of an empty segment'):.0f}"
     buffer = io.BytesIO()
     voxels = pixels.reshape(fields["sizes"][::-1])
-    _library().write(buffer, voxels, fields, compression_level=3, index_order="C")
+    _library().write(buffer, voxels, fields, compression_level=DEFLATE_LEVEL, index_order="C")
     return buffer.getvalue()

@@ -19,6 +19,8 @@ _CHANNELS = {"LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 3}
 _BITS = {"1": 1, "I": 16, "I;16": 16, "F": 32}
 _KEPT_NAME = ("Software", "masklint --keep-names")
 _ORIENTATION = 0x0112
+#: Enough for a PNM header with a few lines of comment.
+_HEADER_BYTES = 256
 
 
 @cache
@@ -29,18 +31,13 @@ def _plugin(name: str) -> type[ImageFile.ImageFile]:
 
 
 def open_raster(file: BinaryIO, name: str) -> Opened:
-    start = file.read(256)
+    start = file.read(_HEADER_BYTES)
     file.seek(0)
     image = _plugin(name)(file)
     channels, bits = _CHANNELS.get(image.mode, 1), _BITS.get(image.mode, 8)
     if name == "PNG":
         bits, channels = png.depth_and_channels(start)
     frames = getattr(image, "n_frames", 1)
-    fragile = ""
-    if frames > 1:
-        fragile = f"it is an animation of {frames} frames. Save each frame as a file"
-    elif image.mode == "CMYK":
-        fragile = "it is CMYK, which has no exact grey. Export it again as greyscale"
     header = Header(
         name,
         (frames, image.height, image.width) if frames > 1 else (image.height, image.width),
@@ -50,7 +47,7 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
         lossy=name == "JPEG" or (name == "WEBP" and _is_lossy_webp(file)),
         orientation=_orientation(image),
         kept_name=image.info.get(_KEPT_NAME[0]) == _KEPT_NAME[1],
-        fragile=fragile,
+        fragile=_fragile(image, frames),
     )
 
     def decode(at_least: int = 0) -> tuple[Any, ...]:
@@ -71,6 +68,15 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     return header, decode
 
 
+def _fragile(image: Image.Image, frames: int) -> str:
+    """Return why a rewrite would lose something, or "" if it would not."""
+    if frames > 1:
+        return f"it is an animation of {frames} frames. Save each frame as a file"
+    if image.mode == "CMYK":
+        return "it is CMYK, which has no exact grey. Export it again as greyscale"
+    return ""
+
+
 def _jpeg_settings(image: Any) -> JpegSettings | None:
     from PIL.JpegImagePlugin import get_sampling
 
@@ -86,6 +92,7 @@ def _decode_frames(image: Image.Image) -> Array:
 
 
 def _as_stored(pixels: Array, header: Header, start: bytes) -> Array:
+    """Return the values that the file holds, where Pillow has stretched or widened them."""
     if pixels.dtype == bool:
         return pixels.view(np.uint8) & 1  # Pillow's true is the byte 255
     if header.format == "PNG" and header.bits < 8:

@@ -3,12 +3,15 @@
 import imagecodecs
 import numpy as np
 
+from masklint.formats import DEFLATE_LEVEL
 from masklint.formats.raster import Array, Header
 
+#: By colour type.
 _CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
+#: Byte offsets in the file.
 _DEPTH, _COLOUR_TYPE, _INTERLACED = 24, 25, 28
 _MAX_INFLATED_BYTES = 1 << 25  # above this, two more copies cost more than they save
-_BEST_DEFLATE_RATIO = 1032
+_BEST_DEFLATE_RATIO = 1032  # the format's limit: a header that claims more is damaged
 _END = b"\0\0\0\0IEND\xaeB`\x82"
 
 
@@ -17,7 +20,7 @@ def depth_and_channels(start: bytes) -> tuple[int, int]:
 
 
 def decode(data: bytes, header: Header) -> Array:
-    """For 8 and 16 bits, without a palette."""
+    """Return the pixels of an 8- or 16-bit PNG that has no palette."""
     rows, columns = header.shape
     size = rows * (1 + columns * header.channels * header.bits // 8)
     if size > _BEST_DEFLATE_RATIO * len(data):
@@ -31,8 +34,10 @@ def decode(data: bytes, header: Header) -> Array:
 
 
 def _uncompressed(data: bytes, size: int) -> bytes:
-    """The same PNG, stored. libpng's zlib copies a mask's long runs a byte at a time, which
-    takes most of the decode. libdeflate inflates them five times faster.
+    """Return the same PNG without compression.
+
+    libpng's zlib copies a mask's long runs a byte at a time, which takes most of the decode.
+    libdeflate inflates them five times faster.
     """
     at, starts, parts = 8, [], []
     while at < len(data):
@@ -40,7 +45,7 @@ def _uncompressed(data: bytes, size: int) -> bytes:
         if data[at + 4 : at + 8] == b"IDAT":
             starts.append(at)
             parts.append(data[at + 8 : at + 8 + length])
-        at += length + 12
+        at += length + 12  # with its length, name and checksum
     try:
         stored = imagecodecs.deflate_encode(
             imagecodecs.deflate_decode(b"".join(parts), out=size), 0
@@ -55,4 +60,5 @@ def encode(pixels: Array) -> bytes:
     # Masks are long runs of one value. Row filters only cost time, and every loader reads
     # this level three times faster than run-length mode's smaller files.
     unfiltered = imagecodecs.PNG.FILTER.NONE
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), 3, filter=unfiltered))
+    pixels = np.ascontiguousarray(pixels)
+    return bytes(imagecodecs.png_encode(pixels, DEFLATE_LEVEL, filter=unfiltered))

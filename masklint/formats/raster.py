@@ -13,6 +13,8 @@ from masklint.formats.registry import FORMATS, Format
 Array = NDArray[Any]
 #: A pixel value. Colours are packed as 0xRRGGBB.
 Value = int | float
+#: The relative error of a value that metadata spells in decimals and pixels hold as float32.
+METADATA_PRECISION = 1e-6
 
 
 class Header(Struct, array_like=True, frozen=True, gc=False):
@@ -83,7 +85,7 @@ class Original(NamedTuple):
     def follow(self, value: float, what: str) -> float:
         """Return the new value of one that the metadata names as `what`."""
         for old, new in self.moves.items():
-            if math.isclose(old, value, rel_tol=1e-6):
+            if math.isclose(old, value, rel_tol=METADATA_PRECISION):
                 return new
         if value in self.moves.values():
             raise RefusedError(

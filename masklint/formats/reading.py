@@ -9,13 +9,18 @@ from masklint.formats import DEFAULT_MAX_PIXELS
 from masklint.formats.raster import Header, Raster
 from masklint.formats.registry import format_module, format_of
 
+#: Enough to tell every format, and the text files that turn up in place of one.
+_SIGNATURE_BYTES = 32
+#: A decoder's complaint is cut to about a line.
+_MAX_CAUSE_LENGTH = 120
+
 # Decoders log what they find odd. With no handler, that would land on the user's terminal.
 for _library in ("imagecodecs", "tifffile"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 def read_header(file: BinaryIO) -> Header:
-    """Raises UnreadableError, as `read_raster` does."""
+    """Return a file's header without decoding it. Raises UnreadableError."""
     name = _identify(file)
     try:
         return format_module(name).open_raster(file, name)[0]
@@ -24,7 +29,10 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def read_raster(file: BinaryIO, max_pixels: int = DEFAULT_MAX_PIXELS, at_least: int = 0) -> Raster:
-    """With `at_least`, a JPEG may come back reduced, to no less than that many pixels a side."""
+    """Return a file's header and pixels. Raises UnreadableError.
+
+    With `at_least`, a JPEG may come back reduced, to no less than that many pixels a side.
+    """
     name = _identify(file)
     try:
         header, decode = format_module(name).open_raster(file, name)
@@ -42,7 +50,7 @@ def read_raster(file: BinaryIO, max_pixels: int = DEFAULT_MAX_PIXELS, at_least: 
 
 
 def _identify(file: BinaryIO) -> str:
-    start = file.read(32)
+    start = file.read(_SIGNATURE_BYTES)
     file.seek(0)
     if name := format_of(start):
         return name
@@ -60,5 +68,5 @@ def _explain(name: str, error: Exception) -> UnreadableError:
         return error
     if isinstance(error, MemoryError):
         return UnreadableError("it does not fit in memory. Try --jobs 1, or cut it into tiles")
-    cause = str(error).partition("\n")[0][:120] or type(error).__name__
+    cause = str(error).partition("\n")[0][:_MAX_CAUSE_LENGTH] or type(error).__name__
     return UnreadableError(f"the {name} is truncated or damaged ({cause}). Copy or export it again")

@@ -21,8 +21,9 @@ class Format(NamedTuple):
     is_picture: bool = True
     #: It can hold 16-bit colour, which most readers cut to 8 bits.
     has_deep_colour: bool = False
-    #: It does not say which axis holds channels, or whether its pages are slices or bands.
+    #: It does not say which axis holds channels.
     has_unnamed_axes: bool = False
+    #: It does not say whether its pages are slices or bands.
     has_unnamed_pages: bool = False
 
 
@@ -53,7 +54,7 @@ FORMATS = {
 RASTER_EXTENSIONS = tuple(extension for own in FORMATS.values() for extension in own.extensions)
 VOLUME_EXTENSIONS = (*FORMATS["NIFTI"].extensions, *FORMATS["NRRD"].extensions)
 _SIGNATURES = re.compile(
-    b"|".join(b"(?P<%s>%s)" % (name.encode(), own.signature) for name, own in FORMATS.items()),
+    b"|".join(b"(?P<%s>%s)" % (name.encode(), kind.signature) for name, kind in FORMATS.items()),
     re.DOTALL,
 )
 

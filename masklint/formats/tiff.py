@@ -13,10 +13,13 @@ from masklint.formats.raster import Array, Header, Opened, Original
 
 _LOSSY = {6, 7, 33007, 34892}  # the codes for JPEG
 _WHITE_IS_ZERO, _PALETTE, _CMYK = 0, 3, 5
+_UNCOMPRESSED = 1
 _ORIENTATION = 274
-_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, _NODATA = 33550, 33922, 34264, 34735, 42113
-_GDAL = 42112
-_GEO_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS, 34736, 34737, _GDAL, _NODATA, 50844)
+_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS = 33550, 33922, 34264, 34735
+_GEO_DOUBLES, _GEO_TEXT, _GDAL, _NODATA, _RPC = 34736, 34737, 42112, 42113, 50844
+_PLACEMENT_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS)
+_GEO_TAGS = (*_PLACEMENT_TAGS, _GEO_DOUBLES, _GEO_TEXT, _GDAL, _NODATA, _RPC)
+_PROJECTED_CRS_KEY, _GEOGRAPHIC_CRS_KEY, _USER_DEFINED_CRS = 3072, 2048, 32767
 _STATISTICS = re.compile(r'\s*<Item name="STATISTICS_[^>]*>[^<]*</Item>')
 
 
@@ -64,6 +67,7 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
 
 
 def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
+    """Return why a rewrite would lose something, or "" if it would not."""
     page = tiff.pages.first
     if page.photometric == _WHITE_IS_ZERO:
         return "it stores white as 0, so libraries disagree on its foreground. Export it as PNG"
@@ -73,7 +77,7 @@ def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
         return "a rewrite would drop its overviews or other pages. Export the mask alone"
     if page.is_ome:
         return "its OME metadata would not survive a rewrite. Export it as plain TIFF"
-    if _affine(page.tags) is None and any(code in page.tags for code in _GEO_TAGS[:4]):
+    if _affine(page.tags) is None and any(code in page.tags for code in _PLACEMENT_TAGS):
         return "its geo tags are incomplete, so their meaning is unsure. Export it again"
     return ""
 
@@ -88,9 +92,10 @@ def _affine(tags: Any) -> tuple[tuple[float, ...], ...] | None:
 
 
 def _crs(directory: tuple[int, ...]) -> int | None:
+    """Return the EPSG code in a GeoKey directory, whose entries are four numbers each."""
     keys = dict(zip(directory[4::4], directory[7::4], strict=False))
-    code = keys.get(3072) or keys.get(2048)  # projected, else geographic
-    return None if code == 32767 else code  # user-defined
+    code = keys.get(_PROJECTED_CRS_KEY) or keys.get(_GEOGRAPHIC_CRS_KEY)
+    return None if code == _USER_DEFINED_CRS else code
 
 
 def _nodata(text: str | None) -> float | None:
@@ -105,29 +110,37 @@ def encode(pixels: Array, name: str, original: Original) -> bytes:
     with tifffile.TiffFile(io.BytesIO(original.data), is_ome=False) as tiff:
         page, series = tiff.pages.first, tiff.series[0]
         colour = pixels.shape[-3:] == (page.imagelength, page.imagewidth, 3)
-        colormap = None
-        if palette is not None:
-            colormap = np.zeros((3, 2 ** (8 * pixels.itemsize)), np.uint16)
-            colormap[:, : len(palette)] = palette.T.astype(np.uint16) * 257
-        metadata = None
-        if tiff.is_imagej:  # holds the spacing of the slices
-            metadata = {**(tiff.imagej_metadata or {}), "axes": series.axes.replace("S", "")}
-            metadata = {key: metadata[key] for key in metadata if key not in ("min", "max")}
         tifffile.imwrite(
             buffer,
             pixels.reshape(series.shape) if pixels.size == series.size else pixels,
             photometric="rgb" if colour else "minisblack" if palette is None else "palette",
-            colormap=colormap,
-            compression=None if page.compression == 1 else "zlib",
+            colormap=None if palette is None else _colormap(palette, pixels.itemsize),
+            compression=None if page.compression == _UNCOMPRESSED else "zlib",
             tile=(page.tilelength, page.tilewidth) if page.is_tiled else None,
             resolution=page.resolution,
             resolutionunit=page.resolutionunit,
-            imagej=tiff.is_imagej,
-            metadata=metadata or ({} if tiff.is_shaped else None),
-            description=None if tiff.is_imagej or tiff.is_shaped else page.description or None,
             extratags=[_followed(tag, original) for tag in page.tags if tag.code in _GEO_TAGS],
+            **_description_options(tiff),
         )
     return buffer.getvalue()
+
+
+def _colormap(palette: Array, sample_bytes: int) -> Array:
+    """Return (3, entries) uint16, with an entry for every value that a sample can hold."""
+    colormap = np.zeros((3, 2 ** (8 * sample_bytes)), np.uint16)
+    colormap[:, : len(palette)] = palette.T.astype(np.uint16) * 257
+    return colormap
+
+
+def _description_options(tiff: tifffile.TiffFile) -> dict[str, Any]:
+    """Return the options of `imwrite` that keep the kind of description that `tiff` has."""
+    if tiff.is_imagej:  # holds the spacing of the slices, and a display range that would be stale
+        fields = {**(tiff.imagej_metadata or {}), "axes": tiff.series[0].axes.replace("S", "")}
+        kept = {key: value for key, value in fields.items() if key not in ("min", "max")}
+        return {"imagej": True, "metadata": kept}
+    if tiff.is_shaped:
+        return {"imagej": False, "metadata": {}}
+    return {"imagej": False, "metadata": None, "description": tiff.pages.first.description or None}
 
 
 def _followed(tag: Any, original: Original) -> tuple[Any, ...]:

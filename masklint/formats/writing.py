@@ -11,7 +11,7 @@ from masklint.formats.registry import format_module
 
 
 def encode(pixels: Array, name: str, original: Original, kept_name: bool = False) -> bytes:
-    """`pixels` in the format `name`, with the geometry and metadata that `original` holds.
+    """Return `pixels` as a file in the format `name`, with `original`'s geometry and metadata.
 
     `kept_name` marks a PNG that will be stored under another format's extension.
     """
