@@ -5,12 +5,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from masklint.formats.raster import Array
+from masklint.measure.distances import MAX_MAGNITUDE
 
 #: single: one channel. equal: the same grey in each. colour: RGB, packed as 0xRRGGBB.
 #: alpha: the label is the transparency. bands: layers that are no colour, as in one-hot masks.
 ChannelLayout = Literal["single", "equal", "colour", "alpha", "bands"]
 #: An alpha channel beside the label: it adds nothing, or it may hold part of the label.
 Alpha = Literal["none", "needless", "conflicting"]
+
+#: Some editors leave a clear pixel or so, to keep an alpha channel from being optimised away.
+_MAX_TOKEN_PIXELS = 4
+#: In a tiny mask, those few pixels may be the label.
+_PIXELS_PER_TOKEN = 1000
 
 
 class Label(NamedTuple):
@@ -20,7 +26,7 @@ class Label(NamedTuple):
 
 
 def extract_label(pixels: Array, dimensions: int, pictorial: bool) -> Label:
-    """One value per pixel. `pictorial` says whether a second or fourth channel is alpha."""
+    """Return one value per pixel. `pictorial` says whether a second or fourth channel is alpha."""
     if pixels.dtype == bool:
         pixels = pixels.astype(np.uint8)
     if not pixels.dtype.isnative:
@@ -45,29 +51,45 @@ def _merge(pixels: Array) -> Label:
 
 
 def _with_alpha(colour: Label, alpha: Array) -> Label:
+    """Return the alpha channel if it holds the label, or else `colour` and what alpha adds."""
     plane = colour.plane
     low, high = alpha.min(), alpha.max()
     if colour.layout == "bands" or low == high != 0:
         return colour._replace(alpha="needless")
     if plane.min() == plane.max():
         return Label(alpha, "alpha")
-    # Some editors leave one clear pixel, to keep an alpha channel from being optimised away.
-    if high == 0 or np.count_nonzero(alpha != high) <= min(4, alpha.size // 1000):
+    if high == 0 or _is_token_transparency(alpha, high):
         return colour._replace(alpha="needless")
     hidden, shown = plane[alpha == low], plane[alpha != low]
-    one_ink = shown.min() == shown.max() != 0
-    graded = np.any((alpha != low) & (alpha != high))
-    if one_ink and (graded or hidden.min() != hidden.max()):
+    graded = bool(np.any((alpha != low) & (alpha != high)))
+    if _is_painted_in_alpha(hidden, shown, graded):
         return Label(alpha, "alpha")
-    # Transparency that marks one background colour repeats the label. If that background is
-    # the brighter side, colour and alpha name opposite foregrounds.
-    repeats = hidden.min() == hidden.max() and shown.min() > 0 and not np.any(shown == hidden[0])
     same = colour.layout != "colour" and np.array_equal(plane, alpha)
-    return colour._replace(alpha="needless" if repeats or same else "conflicting")
+    needless = same or _hides_only_background(hidden, shown)
+    return colour._replace(alpha="needless" if needless else "conflicting")
+
+
+def _is_token_transparency(alpha: Array, opaque: int) -> bool:
+    allowed = min(_MAX_TOKEN_PIXELS, alpha.size // _PIXELS_PER_TOKEN)
+    return bool(np.count_nonzero(alpha != opaque) <= allowed)
+
+
+def _is_painted_in_alpha(hidden: Array, shown: Array, graded: bool) -> bool:
+    """Whether all that shows is one colour, and alpha says more than the colours do."""
+    one_colour = shown.min() == shown.max() != 0
+    return bool(one_colour and (graded or hidden.min() != hidden.max()))
+
+
+def _hides_only_background(hidden: Array, shown: Array) -> bool:
+    """Whether transparency marks one background colour, and so repeats the label.
+
+    If black shows, colour and alpha name opposite foregrounds.
+    """
+    return bool(hidden.min() == hidden.max() and shown.min() > 0 and not np.any(shown == hidden[0]))
 
 
 def pack(rgb: Array) -> Array:
-    """(..., 3) uint8 to (...) uint32."""
+    """Return (..., 3) uint8 colours as (...) uint32, 0xRRGGBB."""
     packed = rgb[..., 0].astype(np.uint32)
     for index in (1, 2):
         packed <<= 8
@@ -76,29 +98,29 @@ def pack(rgb: Array) -> Array:
 
 
 def unpack(packed: Array) -> Array:
-    """(...) integers to (..., 3) uint8."""
+    """Return (...) packed colours as (..., 3) uint8."""
     return np.stack([(packed >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
 
 
 def as_colours(greys: Array) -> Array:
-    """8-bit greys as packed colours."""
+    """Return 8-bit greys as packed colours."""
     return greys.astype(np.uint32) * np.uint32(0x010101)
 
 
 def components(values: Array, colour: bool) -> Array:
-    """(...) values as (..., 1) or (..., 3) floats, between which distances can be taken."""
+    """Return (...) values as (..., 1) or (..., 3) float32, for taking distances."""
     if values.dtype == np.float64:
-        values = values.clip(-1e15, 1e15)  # so that squares fit
+        values = values.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
     return (unpack(values) if colour else values[..., None]).astype(np.float32)
 
 
 def channels_of(values: Array, colour: bool) -> Array:
-    """(...) 8-bit values or colours as (..., 1) or (..., 3) int16, which can be subtracted."""
+    """Return (...) 8-bit values or colours as (..., 1) or (..., 3) int16, for subtracting."""
     return (unpack(values) if colour else values[..., None]).astype(np.int16)
 
 
 def grey(pixels: Array) -> Array:
-    """What `Image.convert("L")` makes of (..., channels) pixels."""
+    """Return what `Image.convert("L")` makes of (..., channels) pixels."""
     if pixels.shape[-1] < 3:
         return pixels[..., 0]
     weights = np.array([0.299, 0.587, 0.114], np.float32)

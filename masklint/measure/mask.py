@@ -1,18 +1,18 @@
 """A decoded mask, and the small record that stands for it once its pixels are gone."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from masklint.formats.raster import Array, Header, Raster
 from masklint.measure.channels import Alpha, ChannelLayout, extract_label, pack
+from masklint.measure.look import Look as Look
+from masklint.measure.look import is_half_flat, is_too_grainy_to_be_soft, judge_look
 from masklint.measure.regions import Shape
 from masklint.measure.runs import STRIP_PIXELS, RunLengths, find_runs
 from masklint.measure.tally import Tally, tally_values
-
-Look = Literal["mask", "unsure", "photo"]
 
 
 class Record(Struct, array_like=True, frozen=True, gc=False):
@@ -25,7 +25,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     non_finite: int = 0
     #: The palette colour of each of the tally's values, packed.
     palette_colours: tuple[int, ...] = ()
-    #: It is an exact 0/255 mask whose 255 all hangs on the border, as missing data does.
+    #: It is an exact 0/255 mask whose 255 all touches the border, as missing data does.
     margin_only: bool = False
     #: What each rule's `measure` returned, by rule name.
     measures: dict[str, Any] = {}
@@ -42,33 +42,13 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
         if noise is None or look == "mask":
             return False
         if may_be_soft and self.layout != "colour":
-            return noise.unexplained > 0.5 and noise.grain > 0.1
-        return look == "photo" or self.tally.count(self.tally.classes) < 0.5 * self.tally.pixels
+            return is_too_grainy_to_be_soft(noise)
+        return look == "photo" or not is_half_flat(self.tally)
 
     @property
     def look(self) -> Look:
         """Whether the content is a mask's or a photo's."""
-        tally, noise = self.tally, self.tally.noise
-        if noise is None or tally.distinct <= 24:
-            return "mask"
-        if self.header.channels > 4 or len(tally.classes) > 48:
-            return "photo"
-        flat = tally.count(tally.classes) / tally.pixels
-        if (noise.unexplained < 0.02 and flat > 0.5) or (noise.separate and flat > 0.02):
-            return "mask"
-        if flat > 0.85:
-            return "unsure" if noise.edge_width > (2 if noise.grain > 0.25 else 10) else "mask"
-        if self.layout == "colour":
-            if flat > 0.2 and noise.unexplained < 0.15 and len(tally.classes) <= 20:
-                return "mask"
-            return "unsure" if flat > 0.55 and noise.unexplained < 0.15 else "photo"
-        if noise.unexplained < 0.3 and noise.edge_width < 3 and len(tally.classes) <= 3:
-            return "mask"  # fine structures, whose pixels are nearly all on an edge
-        # Mattes are rough everywhere but stay near black or white.
-        white = tally.count(frozenset(value for value in tally.values if 240 <= value <= 255))
-        if noise.unexplained < min(0.3, white / tally.pixels) and len(tally.classes) <= 12:
-            return "mask"
-        return "photo" if noise.grain > 0.2 or noise.unexplained > 0.85 else "unsure"
+        return judge_look(self.tally, self.header.channels, self.layout == "colour")
 
 
 class Mask:
@@ -133,7 +113,7 @@ class Mask:
         )
 
     def _dithered_levels(self, palette: Array) -> Array | None:
-        """The greys of a palette that only packs a noisy grey picture: its ids mean nothing."""
+        """Return the greys of a palette that only packs a noisy grey picture, or None."""
         if not len(palette) or (palette != palette[:, :1]).any() or self.tally.noise is None:
             return None
         return palette[:, 0]

@@ -24,7 +24,7 @@ def dilate(marked: Array, radius: int) -> Array:
 
 
 def boundaries(labels: Array, axes: int | None = None) -> Array:
-    """Bool array: the pixels on both sides of every change of value, along the last `axes`."""
+    """Return a bool array: true on both sides of each change of value along the last `axes`."""
     edge = np.zeros(labels.shape, bool)
     for axis in range(-(axes or labels.ndim), 0):
         values, marks = labels.swapaxes(axis, -1), edge.swapaxes(axis, -1)
@@ -35,7 +35,7 @@ def boundaries(labels: Array, axes: int | None = None) -> Array:
 
 
 def resize_nearest(plane: Array, shape: tuple[int, ...]) -> Array:
-    """Every axis resampled to `shape` without making a new value."""
+    """Return `plane` resampled to `shape` without making a new value."""
     for axis, (old, new) in enumerate(zip(plane.shape, shape, strict=True)):
         plane = plane.take((np.arange(new) * 2 + 1) * old // (2 * new), axis)
     return plane

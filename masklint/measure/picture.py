@@ -9,7 +9,12 @@ from PIL import Image
 from masklint.formats.raster import Array, Header
 from masklint.formats.reading import read_raster
 
+#: Images are compared at this size: enough to see outlines, and cheap.
 SIDE = 192
+#: A deep image is stretched between these percentiles, so that hot pixels do not darken it.
+_STRETCH_PERCENTILES = (0.5, 99.8)
+#: The percentiles are taken from about this many pixels a side.
+_SAMPLE_SIDE = 128
 
 
 class Picture:
@@ -34,15 +39,15 @@ class Picture:
 
 
 def to_bytes(frame: Array) -> Array:
-    """Any 2-D image as (rows, columns) or (rows, columns, 3) uint8, stretched if it is deeper."""
+    """Return a 2-D image as (rows, columns[, 3]) uint8, stretched if it is deeper."""
     if frame.ndim == 3:
         frame = frame[..., :3] if frame.shape[2] >= 3 else frame[..., 0]
     if frame.dtype == np.uint8:
         return frame
-    step = max(1, max(frame.shape[:2]) // 128)
+    step = max(1, max(frame.shape[:2]) // _SAMPLE_SIDE)
     sample = frame[::step, ::step].astype(np.float64)
     finite = sample[np.isfinite(sample)]
-    low, high = np.percentile(finite, (0.5, 99.8)) if finite.size else (0, 1)
+    low, high = np.percentile(finite, _STRETCH_PERCENTILES) if finite.size else (0, 1)
     with np.errstate(all="ignore"):
         scaled = (frame.astype(np.float32) - np.float32(low)) * np.float32(255 / (high - low or 1))
     return np.nan_to_num(scaled, copy=False).clip(0, 255).astype(np.uint8)

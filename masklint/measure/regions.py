@@ -84,6 +84,7 @@ class _Spans:
         self._above = (
             starts.searchsorted(ends - stride, "right" if diagonal else "left") - self._first
         )
+        #: How many pairs of spans touch, and how many spans touch none above them.
         self.links = int(self._above.sum())
         self.tops = len(starts) - int(np.count_nonzero(self._above))
 
@@ -104,7 +105,10 @@ class _Spans:
         return Regions(np.add.reduceat(rights - lefts, firsts), np.array(sides).T)
 
     def _roots(self) -> Array:
-        """Union-find by pointer jumping: each span first hangs on the leftmost one above it."""
+        """Return, for each span, the index of the first span of its region.
+
+        Union-find by pointer jumping: a span's first parent is the leftmost one above it.
+        """
         parents = np.where(self._above > 0, self._first, np.arange(len(self.rows)))
         forks = (self._above > 1).nonzero()[0]
         extra = self._above[forks] - 1

@@ -9,6 +9,11 @@ from masklint.formats.raster import Array, Value
 
 #: Larger masks are worked on in strips, which bounds memory even when every pixel is a run.
 STRIP_PIXELS = 1 << 22
+#: The side of JPEG's blocks. Colour is stored at half size, so its blocks cover more.
+JPEG_BLOCK = 8
+JPEG_COLOUR_BLOCK = 16
+#: The interior of a patch of about 5x6 pixels. Noise makes smaller flat spots by chance.
+_MIN_INTERIOR_PIXELS = 10
 
 
 class RunLengths(NamedTuple):
@@ -25,8 +30,20 @@ class RunLengths(NamedTuple):
         )
 
 
+class ValueCounts(NamedTuple):
+    """Each value in ascending order, its pixels, and those with a uniform 3x3 neighbourhood."""
+
+    values: Array
+    counts: Array
+    interior: Array
+
+    def fills_region(self, flat_share: float) -> Array:
+        """Return a bool per value: more than `flat_share` of its pixels are interior."""
+        return (self.interior >= _MIN_INTERIOR_PIXELS) & (self.interior > flat_share * self.counts)
+
+
 def find_runs(rows: Array) -> RunLengths:
-    """The runs of a 2-D array."""
+    """Return the runs of a 2-D array."""
     flat, width = rows.reshape(-1), rows.shape[1]
     changes = np.empty(flat.size + 1, bool)
     np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
@@ -37,15 +54,15 @@ def find_runs(rows: Array) -> RunLengths:
 
 
 def strips(plane: Array) -> Iterator[Array]:
-    """An N-D array as 2-D blocks of whole rows."""
+    """Yield an N-D array as 2-D strips of whole rows, cut along JPEG's grid."""
     rows = plane.reshape(-1, plane.shape[-1])
-    step = max(16, STRIP_PIXELS // rows.shape[1] // 16 * 16)  # whole JPEG blocks
+    step = max(1, STRIP_PIXELS // rows.shape[1] // JPEG_COLOUR_BLOCK) * JPEG_COLOUR_BLOCK
     for start in range(0, len(rows), step):
         yield rows[start : start + step]
 
 
 def interior_lengths(runs: RunLengths) -> Array:
-    """How many pixels of each run have a uniform 3x3 neighbourhood.
+    """Return how many pixels of each run have a uniform 3x3 neighbourhood.
 
     Only the runs above and below its middle are consulted, so this errs low at concave corners.
     """
@@ -66,7 +83,7 @@ def interior_lengths(runs: RunLengths) -> Array:
 
 
 def joint_runs(*planes: Array) -> tuple[list[Array], Array]:
-    """Each plane's value in the stretches over which none changes, and their lengths."""
+    """Return each plane's value in the stretches over which none changes, and their lengths."""
     values: list[list[Array]] = [[] for _ in planes]
     lengths = []
     for parts in zip(*map(strips, planes), strict=True):
@@ -77,18 +94,18 @@ def joint_runs(*planes: Array) -> tuple[list[Array], Array]:
             changes[1:-1] |= flat[1:] != flat[:-1]
         bounds = changes.nonzero()[0]
         lengths.append(np.diff(bounds))
-        for own, flat in zip(values, flats, strict=True):
-            own.append(flat[bounds[:-1]])
-    return [np.concatenate(own) for own in values], np.concatenate(lengths)
+        for plane_values, flat in zip(values, flats, strict=True):
+            plane_values.append(flat[bounds[:-1]])
+    return [np.concatenate(pieces) for pieces in values], np.concatenate(lengths)
 
 
 def distinct_values(plane: Array) -> Array:
-    """In ascending order."""
+    """Return the values of an N-D plane, once each and in ascending order."""
     return np.unique(np.concatenate([np.unique(find_runs(rows).values) for rows in strips(plane)]))
 
 
 def renumber(plane: Array, mapping: Mapping[Value, int]) -> Array:
-    """Return a plane that holds only the keys of `mapping` with their values instead."""
+    """Return `plane` with each value replaced through `mapping`, which has to list them all."""
     keys = np.array(sorted(mapping))
     low, high = min(mapping.values()), max(mapping.values())
     dtype = np.min_scalar_type(high) if low >= 0 else np.int32
