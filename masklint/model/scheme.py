@@ -8,16 +8,26 @@ from msgspec import Struct
 
 from masklint.config.settings import Kind
 from masklint.formats.raster import Value
-from masklint.measure.distances import TOLERANCE, full_scale
+from masklint.measure.distances import CLASS_DRIFT, MAX_UNIT_VALUE, SMALL_ID_LIMIT, full_scale
+from masklint.measure.distances import ENCODINGS as ENCODINGS
 from masklint.measure.mask import Record
+from masklint.measure.tally import Tally
 from masklint.wording import some
 
 _GREY = 0x010101
-ENCODINGS = (1, 255, 65535)
+#: White in 8 and 16 bits. Among ids, it means ignore.
+WHITES = (255, 65535)
 #: The ids of common label sets lie below this. A foreground made to be seen is brighter.
 _SMALLEST_BRIGHT_LEVEL = 64
 #: A NIfTI's scale factor moves an id by less than this: 1 comes back as 0.996.
 _ROUNDING = 0.02
+#: Greys that are meant to be told apart by eye differ by at least this.
+_MIN_VISIBLE_STEP = 8
+#: A thin foreground of 1 is believed beside the background and one stray value.
+_MAX_VALUES_WITH_THIN_ONES = 3
+#: Legal values are taken for blends only if most edges pass through several of them.
+_MIN_SMEARED_EDGE_SHARE = 0.6
+_MIN_SMEARED_VALUES = 5
 
 
 class Consent(Struct, frozen=True):
@@ -70,7 +80,7 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
         return self.kind == "soft" or (self.kind == "binary" and self.kind_declared)
 
     def code(self, value: Value) -> Value | str:
-        """A value as users write it."""
+        """Return a value as users write it."""
         return f"#{int(value):06x}" if self.colour else value
 
     def label(self, value: Value) -> str:
@@ -91,7 +101,7 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
 
 
 def _ranges(values: tuple[Value, ...]) -> list[str]:
-    """0, 1, 2, 3, 7 as "0-3" and "7"."""
+    """Return 0, 1, 2, 3, 7 as "0-3" and "7"."""
     groups = [
         [value for _, value in group]
         for _, group in groupby(enumerate(values), lambda pair: pair[1] - pair[0])
@@ -100,7 +110,7 @@ def _ranges(values: tuple[Value, ...]) -> list[str]:
 
 
 def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tuple[Value, ...]:
-    """A file's values as its set spells them: among colours, a grey or an id is a colour."""
+    """Return a file's values in its set's terms: among colours, a grey or an id is a colour."""
     if colour and record.palette_colours:
         palette = dict(zip(record.tally.values, record.palette_colours, strict=True))
         return tuple(palette[value] for value in values if value in palette)
@@ -122,27 +132,39 @@ def is_lone_id(value: Value) -> bool:
 
 
 def own_foreground(record: Record, scheme: Scheme) -> Value:
-    """The value that means foreground in one file of a binary set. Never a noisy maximum."""
+    """Return the value that means foreground in one file of a binary set, never a noisy maximum."""
     tally, usual = record.tally, scheme.foreground
     if record.layout == "colour":
-        inks = [value for value in tally.classes if value]
-        return usual if scheme.colour or len(inks) != 1 else inks[0]
+        colours = [value for value in tally.classes if value]
+        return usual if scheme.colour or len(colours) != 1 else colours[0]
     if tally.high <= 0:
         return 255 if scheme.colour else usual
-    if tally.high <= 1.5 or record.header.bits == 1:
+    if tally.high <= MAX_UNIT_VALUE or record.header.bits == 1:
         return 1
+    return _grey_foreground(record, scheme)
+
+
+def _grey_foreground(record: Record, scheme: Scheme) -> Value:
+    """Return the foreground of a grey file that has values above 1."""
+    tally, usual = record.tally, scheme.foreground
     if usual not in ENCODINGS and not scheme.colour and 255 not in tally.classes:
         return usual
-    full = [value for value in (65535, 255) if value in tally.classes]
-    if full:
-        return full[0]
-    ones = 1 in tally.classes or (usual == 1 and 1 in tally.linked and tally.distinct <= 3)
-    ids = usual == 1 and scheme.kind_declared and (tally.high < 2 * TOLERANCE or 1 in tally.values)
-    if (ones or ids) and not tally.noise:
-        return 1
-    if usual == 1 and 1 in tally.classes and tally.high < 2 * TOLERANCE:
+    for white in reversed(WHITES):
+        if white in tally.classes:
+            return white
+    if _stores_ones(tally, scheme):
         return 1
     return 65535 if usual == 65535 and record.header.bits > 8 else full_scale(tally.high, False)
+
+
+def _stores_ones(tally: Tally, scheme: Scheme) -> bool:
+    """Whether a file's foreground is 1, although it holds higher values too."""
+    set_uses_ones, small_ids = scheme.foreground == 1, tally.high < SMALL_ID_LIMIT
+    if tally.noise:
+        return set_uses_ones and small_ids and 1 in tally.classes
+    thin_ones = 1 in tally.linked and tally.distinct <= _MAX_VALUES_WITH_THIN_ONES
+    declared_ids = scheme.kind_declared and (small_ids or 1 in tally.values)
+    return 1 in tally.classes or (set_uses_ones and (thin_ones or declared_ids))
 
 
 def is_smeared(record: Record, scheme: Scheme) -> bool:
@@ -153,11 +175,12 @@ def is_smeared(record: Record, scheme: Scheme) -> bool:
     if not scheme.legal.issuperset(in_terms_of(tally.values, record, scheme.colour)):
         return True
     # Every value is a class somewhere, so it takes strong evidence to call them blends.
-    return tally.noise.blend > 0.6 and tally.distinct - len(tally.classes) >= 5
+    thin_values = tally.distinct - len(tally.classes)
+    return tally.noise.blend > _MIN_SMEARED_EDGE_SHARE and thin_values >= _MIN_SMEARED_VALUES
 
 
-def _own_classes(record: Record, scheme: Scheme) -> Collection[Value] | None:
-    """The values that are right in this mask, as the file spells them. None if any value is."""
+def _legal_in_file(record: Record, scheme: Scheme) -> Collection[Value] | None:
+    """Return the values that are right in this mask, as it stores them. None if any value is."""
     if scheme.kind in ("soft", "instances") or record.layout == "bands":
         return None
     if scheme.kind == "binary":
@@ -168,13 +191,13 @@ def _own_classes(record: Record, scheme: Scheme) -> Collection[Value] | None:
     candidates = tally.values
     if is_smeared(record, scheme) and not record.is_compressed:
         candidates = tally.classes
-    spelt = zip(candidates, in_terms_of(candidates, record, scheme.colour), strict=True)
-    return {own for own, value in spelt if value in legal}
+    pairs = zip(candidates, in_terms_of(candidates, record, scheme.colour), strict=True)
+    return {stored for stored, value in pairs if value in legal}
 
 
 def stray_pixels(record: Record, scheme: Scheme) -> int:
-    """How many pixels hold a value that is no class."""
-    classes, tally = _own_classes(record, scheme), record.tally
+    """Return how many pixels hold a value that is no class."""
+    classes, tally = _legal_in_file(record, scheme), record.tally
     if classes is None:
         return 0
     # An exact mask may hold more ids than its tally lists. Those are no sign of noise.
@@ -183,32 +206,32 @@ def stray_pixels(record: Record, scheme: Scheme) -> int:
 
 
 def stray_values(record: Record, scheme: Scheme) -> tuple[Value, ...]:
-    """Those values, the commonest first."""
-    classes, tally = _own_classes(record, scheme), record.tally
+    """Return the values that are no class, in the set's terms and the commonest first."""
+    classes, tally = _legal_in_file(record, scheme), record.tally
     by_count = sorted(zip(tally.counts, tally.values, strict=True), reverse=True)
     strays = tuple(value for _, value in by_count if classes is not None and value not in classes)
     return in_terms_of(strays, record, scheme.colour)
 
 
 def gap(one: Value, other: Value, colour: bool) -> float:
-    """How far apart two values are: for colours, in the channel that differs most."""
+    """Return how far apart two values are: for colours, in the channel that differs most."""
     if not colour:
         return abs(one - other)
     return max(abs((int(one) >> shift & 255) - (int(other) >> shift & 255)) for shift in (0, 8, 16))
 
 
 def is_id_like(values: tuple[Value, ...]) -> bool:
-    """Whether values count (0, 1, 2, 7) or are spread out to be seen (0, 128, 255)."""
-    ids = [value for value in values if value not in (255, 65535)]
-    close = any(after - before < 8 for before, after in pairwise(ids))
-    return close or 0 < max(ids, default=0) < 2 * TOLERANCE
+    """Whether values are ids (0, 1, 2, 7), rather than spread out to be seen (0, 128, 255)."""
+    ids = [value for value in values if value not in WHITES]
+    close = any(after - before < _MIN_VISIBLE_STEP for before, after in pairwise(ids))
+    return close or 0 < max(ids, default=0) < SMALL_ID_LIMIT
 
 
 def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
-    """Values that fill a region of this mask, yet are no class of its set."""
+    """Return the values that fill a region of this mask, yet are no class of its set."""
     tally, legal = record.tally, scheme.legal
     drifted = record.is_compressed or (scheme.colour and tally.noise is not None)
-    slack = 1.5 * TOLERANCE if drifted else 0
+    slack = CLASS_DRIFT if drifted else 0
     return tuple(
         value
         for value in in_terms_of(tally.classes, record, scheme.colour)
@@ -218,12 +241,12 @@ def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
 
 
 def foreground_pixels(record: Record, scheme: Scheme) -> int:
-    """How many pixels are neither background nor ignored, noise aside."""
+    """Return how many pixels are neither background nor ignored, noise aside."""
     tally = record.tally
     if scheme.kind == "binary" and tally.noise and record.layout != "colour":
         return tally.count_above(own_foreground(record, scheme) / 2)
     blank = {scheme.background} if scheme.ignore is None else {scheme.background, scheme.ignore}
     if scheme.colour and record.layout != "colour":
-        spelt = zip(tally.values, in_terms_of(tally.values, record, True), strict=True)
-        blank = {own for own, colour in spelt if colour in blank}
+        pairs = zip(tally.values, in_terms_of(tally.values, record, True), strict=True)
+        blank = {stored for stored, colour in pairs if colour in blank}
     return tally.pixels - tally.count(blank)

@@ -5,58 +5,129 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from masklint.config.settings import Kind
-from masklint.formats.raster import Value
-from masklint.measure.distances import TOLERANCE, full_scale
+from masklint.formats.raster import METADATA_PRECISION, Value
+from masklint.measure.distances import CLASS_DRIFT, SMALL_ID_LIMIT, TOLERANCE, full_scale
 from masklint.measure.mask import Record
-from masklint.model.scheme import ENCODINGS, Scheme, gap, in_terms_of, is_id_like, own_foreground
+from masklint.model.scheme import (
+    ENCODINGS,
+    WHITES,
+    Scheme,
+    gap,
+    in_terms_of,
+    is_id_like,
+    own_foreground,
+)
 
 _SOFT_WORDS = {"alpha", "matte", "mattes", "soft", "pha"}
 _INSTANCE_WORDS = {"instance", "instances", "inst", "object", "objects", "panoptic"}
 #: Pixels far from every class per edge pixel. A mask enlarged four times stays below this.
 _SOFT_EDGE_WIDTH = 4.6
+#: In a set that is named as soft, it is enough that the edges are not plainly hard.
+_NAMED_SOFT_EDGE_WIDTH = 0.2
+#: A flat colour that has moved further than this, in a palette or under noise, is another one.
+_SAME_COLOUR = TOLERANCE / 2
+
+#: A thin value may be a further id up to this multiple of the highest, plus this many.
+_ID_RANGE_FACTOR = 4
+_ID_RANGE_SLACK = 16
+#: Lines that cover this share of a mask are too much to be a slip.
+_MIN_THIN_CLASS_SHARE = 0.02
+#: A shorter line is a speck. Beside more thin greys than this, it is one of their blends.
+_MIN_LINE_PIXELS = 9
+_MAX_THIN_GREYS = 3
+#: A doubtful value has to recur in this many files to be a class.
+_MIN_FILES = 2
+#: A third grey ends a set's being binary, so it has to be in most files.
+_MIN_THIRD_GREY_FILE_SHARE = 0.6
+
+#: Noise fakes classes of less than one JPEG block, and seldom the same in many files.
+_MIN_NOISY_CLASS_PIXELS = 64
+_MIN_NOISY_CLASS_FILE_SHARE = 1 / 3
+#: Bounds the cost of matching values to classes, in a set of photos.
+_MAX_MATCHED_CLASSES = 512
+#: How far JPEG moves a round channel level. Clipping adds to that at 0 and 255.
+_END_DRIFT = 4
+_MIDDLE_DRIFT = 2
 #: The round channel level that each level near one stands for.
 _ROUND_LEVELS = {
     level + drift: level
-    for level, reach in ((0, 4), (64, 2), (128, 2), (192, 2), (255, 4))
+    for levels, reach in (((0, 255), _END_DRIFT), ((64, 128, 192), _MIDDLE_DRIFT))
+    for level in levels
     for drift in range(-reach, reach + 1)
 }
+
+#: If the next id lies this near to 255, then 255 is just the last id.
+_MIN_IGNORE_GAP = 4
+
+#: An image seldom shows this many classes. Fewer will do in a deep file whose counts vary.
+_MANY_OBJECTS = 48
+_MANY_OBJECTS_IN_DEEP_FILES = 24
+#: Instances are numbered 1 to n in nearly every file, with several n, and some n large.
+_MIN_NUMBERED_SHARE = 0.9
+_MIN_DIFFERENT_COUNTS = 3
+_MIN_LARGEST_COUNT = 8
 
 
 def infer_scheme(
     records: Sequence[Record], words: frozenset[str] = frozenset(), kind: Kind | None = None
 ) -> Scheme:
-    """`words` are those of the set's name. `kind`, if declared, leaves the values to infer."""
-    records = [record for record in records if record.look != "photo"] or records
-    marked = [record for record in records if record.tally.distinct > 1] or records
-    in_colour = sum(record.layout == "colour" for record in marked)
-    # Palettes that each number the colours afresh can only be read by colour.
-    if in_colour and palette_conflict(marked):
-        in_colour += sum(record.header.palette for record in marked)
-    colour = 2 * in_colour > len(marked)
-    colour = kind == "colours" or (colour and kind in (None, "binary", "instances"))
-    alpha_held = 2 * sum(record.layout == "alpha" for record in marked) > len(marked)
-    if not colour:
-        records = [record for record in records if record.layout != "colour"]
-    base = Scheme(kind="soft", colour=colour, kind_declared=kind is not None, alpha_held=alpha_held)
-    if kind == "soft" or (kind is None and not colour and _is_soft(marked, words)):
-        return base
+    """Return the scheme that a set's masks follow.
 
+    `words` are those of the set's name. `kind`, if declared, leaves only the values to infer.
+    """
+    records = _without_photos(records)
+    non_blank = [record for record in records if record.tally.distinct > 1] or records
+    colour = _is_colour(non_blank, kind)
+    alpha_held = 2 * sum(record.layout == "alpha" for record in non_blank) > len(non_blank)
+    base = Scheme(kind="soft", colour=colour, kind_declared=kind is not None, alpha_held=alpha_held)
+    if kind == "soft" or (kind is None and not colour and _is_soft(non_blank, words)):
+        return base
+    comparable = [record for record in records if colour or record.layout != "colour"]
+    return _discrete_scheme(base, non_blank, comparable, words, kind)
+
+
+def _without_photos(records: Sequence[Record]) -> Sequence[Record]:
+    return [record for record in records if record.look != "photo"] or records
+
+
+def _is_colour(records: Sequence[Record], kind: Kind | None) -> bool:
+    """Whether the set's values are colours, rather than greys or ids."""
+    if kind not in (None, "binary", "instances"):
+        return kind == "colours"
+    in_colour = sum(record.layout == "colour" for record in records)
+    # Palettes that each number the colours afresh can only be read by colour.
+    if in_colour and palette_conflict(records):
+        in_colour += sum(record.header.palette for record in records)
+    return 2 * in_colour > len(records)
+
+
+def _discrete_scheme(
+    base: Scheme,
+    non_blank: Sequence[Record],
+    records: Sequence[Record],
+    words: frozenset[str],
+    kind: Kind | None,
+) -> Scheme:
+    """Return `base` with the kind and the values of a set that is not soft."""
+    colour = base.colour
     per_file = _classes_per_file(records, colour)
     values = tuple(sorted(set().union(*per_file)))
     nodata = _nodata(records, values)
     if kind == "binary" or (kind is None and nodata in (None, 0) and _is_binary(per_file, colour)):
-        return _binary(replace(base, kind="binary"), records, values)
+        return _binary_scheme(replace(base, kind="binary"), records, values)
     ignore = nodata if nodata is not None or colour else _ignore_value(values, records)
-    values = tuple(value for value in values if value != ignore)
-    if kind is None:
-        many = _is_instances(marked, words, ignore)
-        kind = "instances" if many else "colours" if colour else "classes"
-    background = _background(records, colour)
-    return replace(base, kind=kind, values=values, ignore=ignore, background=background)
+    return replace(
+        base,
+        kind=kind or _multi_class_kind(non_blank, words, ignore, colour),
+        values=tuple(value for value in values if value != ignore),
+        ignore=ignore,
+        background=_background(records, colour),
+    )
 
 
 def palette_conflict(records: Sequence[Record]) -> str:
@@ -65,23 +136,28 @@ def palette_conflict(records: Sequence[Record]) -> str:
     for record in records:
         for value, colour in zip(record.tally.values, record.palette_colours, strict=False):
             first = seen.setdefault(value, colour)
-            # Near black, a step of one is another id that was saved as a grey.
-            dark = value and max(gap(first, 0, True), gap(colour, 0, True)) < 2 * TOLERANCE
-            if first != colour and (dark or gap(first, colour, True) > TOLERANCE / 2):
+            if first != colour and _look_different(value, first, colour):
                 return f"id {value} is #{first:06x} in one palette and #{colour:06x} in another"
     return ""
+
+
+def _look_different(value: Value, one: int, other: int) -> bool:
+    """Whether two unequal colours for the id `value` differ by more than a drift."""
+    # Near black, a step of one is another id that was saved as a grey.
+    dark = value != 0 and max(gap(one, 0, True), gap(other, 0, True)) < SMALL_ID_LIMIT
+    return dark or gap(one, other, True) > _SAME_COLOUR
 
 
 def _is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
     widths = [record.tally.noise.edge_width if record.tally.noise else 0 for record in records]
     named = bool(words & _SOFT_WORDS)
-    return bool(widths) and median(widths) > (0.2 if named else _SOFT_EDGE_WIDTH)
+    return bool(widths) and median(widths) > (_NAMED_SOFT_EDGE_WIDTH if named else _SOFT_EDGE_WIDTH)
 
 
 def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[Value]]:
-    """The distinct combinations of classes that files hold. Clean files are believed first."""
+    """Return the combinations of classes that files hold. Clean files are believed first."""
     exact: set[frozenset[Value]] = set()
-    noisy, doubtful = [], []
+    noisy, with_thin_values = [], []
     for record in records:
         tally = record.tally
         classes = in_terms_of(tally.classes, record, colour)
@@ -91,128 +167,194 @@ def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[
         else:
             exact.add(frozenset(classes))
             if tally.noise is None and len(classes) < tally.distinct:
-                doubtful.append(record)
+                with_thin_values.append(record)
     known = set().union(*exact)
-    known |= _thin_classes(doubtful, known, len(records), colour)
-    for record in doubtful:
+    known |= _thin_classes(with_thin_values, known, len(records), colour)
+    for record in with_thin_values:
         exact.add(frozenset(known.intersection(in_terms_of(record.tally.values, record, colour))))
-    return exact | _settle(noisy, known, colour)
+    return exact | _noisy_classes_per_file(noisy, known, colour)
 
 
-def _thin_values(record: Record, solid: set[Value], colour: bool) -> list[tuple[Value, int, bool]]:
-    """Each value that is no class so far, with its pixel count and whether they are linked."""
-    tally = record.tally
-    linked = set(in_terms_of(tally.linked, record, colour))
-    pairs = zip(in_terms_of(tally.values, record, colour), tally.counts, strict=True)
-    return [(v, n, v in linked) for v, n in pairs if v not in solid and isinstance(v, int)]
+class _ThinValue(NamedTuple):
+    """A value of a clean mask that fills a region nowhere in its set."""
+
+    value: Value
+    pixels: int
+    #: Its pixels form lines or clumps.
+    linked: bool
+
+
+class _SolidClasses:
+    """The values that fill a region somewhere in a set, and the thin values that fit among them."""
+
+    def __init__(self, values: set[Value], colour: bool) -> None:
+        self.values, self.colour = values, colour
+        self.are_ids = not colour and is_id_like(tuple(sorted(values | {0})))
+        self.top_id = max((value for value in values if value not in WHITES), default=0)
+        self.foregrounds = len(values - {0})
+
+    def expects(self, thin: _ThinValue) -> bool:
+        """Whether a thin value is the background, the ignore value or a further id."""
+        if thin.value == 0 or (self.are_ids and thin.value == 255):
+            return True
+        return self._continues_ids(thin.value) or (thin.linked and self._is_near_ids(thin.value))
+
+    def _continues_ids(self, value: Value) -> bool:
+        # High ids, such as those of instances, come in no sequence.
+        in_sequence = value <= self.top_id + 1 or self.top_id >= SMALL_ID_LIMIT
+        return self.are_ids and self.foregrounds > 1 and in_sequence
+
+    def _is_near_ids(self, value: Value) -> bool:
+        may_be_ids = self.are_ids or (not self.colour and not self.foregrounds)
+        return may_be_ids and value <= _ID_RANGE_FACTOR * self.top_id + _ID_RANGE_SLACK
+
+    def are_far_from(self, value: Value) -> bool:
+        return all(gap(value, other, self.colour) > TOLERANCE for other in self.values)
 
 
 def _thin_classes(
-    records: Sequence[Record], solid: set[Value], files: int, colour: bool
+    records: Sequence[Record], solid_values: set[Value], files: int, colour: bool
 ) -> set[Value]:
-    """The values that fill a region nowhere, and are classes all the same."""
-    ids = not colour and is_id_like(tuple(sorted(solid | {0})))
-    top = max((value for value in solid if value not in (255, 65535)), default=0)
-    two_tone = len(solid - {0}) <= 1
-    found: set[Value] = set()
-    lines: Counter[Value] = Counter()
+    """Return the classes that are too thin to have interior pixels, such as cracks or vessels."""
+    solid = _SolidClasses(solid_values, colour)
+    classes: set[Value] = set()
+    files_with_line: Counter[Value] = Counter()
     for record in records:
-        thin = _thin_values(record, solid, colour)
-        for value, count, linked in thin:
-            in_sequence = value <= top + 1 or top >= 2 * TOLERANCE
-            small = not colour and linked and value <= 4 * top + TOLERANCE
-            if (
-                value == 0
-                or (ids and in_sequence and not two_tone)
-                or (small and (ids or not solid - {0}))
-                or (not colour and linked and {0, 1, 255}.issuperset(record.tally.values))
-                or (ids and value == 255)
-                or (count > 0.02 * record.tally.pixels and linked)
-            ):
-                found.add(value)
-            elif linked and count >= 9 and (colour or len(thin) <= 3):
-                lines[value] += all(gap(value, other, colour) > TOLERANCE for other in solid)
-    enough = max(2, 0.6 * files) if two_tone and not colour else 2
-    return found | {value for value, seen in lines.items() if seen >= enough}
+        thin_values = _thin_values(record, solid_values, colour)
+        for thin in thin_values:
+            if solid.expects(thin) or _is_class_by_itself(thin, record, colour):
+                classes.add(thin.value)
+            elif _is_line(thin, len(thin_values), colour):
+                files_with_line[thin.value] += solid.are_far_from(thin.value)
+    enough: float = _MIN_FILES
+    if solid.foregrounds <= 1 and not colour:
+        enough = max(enough, _MIN_THIRD_GREY_FILE_SHARE * files)
+    return classes | {value for value, seen in files_with_line.items() if seen >= enough}
 
 
-def _settle(records: Sequence[Record], exact: set[Value], colour: bool) -> set[frozenset[Value]]:
-    """Noise shifts a class a little in each file, and fakes small ones. Give each one value."""
+def _thin_values(record: Record, solid: set[Value], colour: bool) -> list[_ThinValue]:
+    """Return a mask's whole values that are not in `solid`."""
+    tally = record.tally
+    linked = set(in_terms_of(tally.linked, record, colour))
+    pairs = zip(in_terms_of(tally.values, record, colour), tally.counts, strict=True)
+    return [
+        _ThinValue(value, pixels, value in linked)
+        for value, pixels in pairs
+        if value not in solid and isinstance(value, int)
+    ]
+
+
+def _is_class_by_itself(thin: _ThinValue, record: Record, colour: bool) -> bool:
+    """Whether one mask shows it to be a class: by its extent, or as one of 0, 1 and 255."""
+    if not thin.linked:
+        return False
+    extensive = thin.pixels > _MIN_THIN_CLASS_SHARE * record.tally.pixels
+    return extensive or (not colour and {0, 1, 255}.issuperset(record.tally.values))
+
+
+def _is_line(thin: _ThinValue, thin_values: int, colour: bool) -> bool:
+    long = thin.linked and thin.pixels >= _MIN_LINE_PIXELS
+    return long and (colour or thin_values <= _MAX_THIN_GREYS)
+
+
+def _noisy_classes_per_file(
+    records: Sequence[Record], exact: set[Value], colour: bool
+) -> set[frozenset[Value]]:
+    """Return the combinations of classes that noisy files hold, with one value for each class.
+
+    Noise shifts a class a little in each file, and fakes small ones.
+    """
     pixels: Counter[Value] = Counter()
     files: Counter[tuple[Value, ...]] = Counter()
     for record in records:
-        own = record.tally.classes
-        classes = in_terms_of(own, record, colour)
+        classes = in_terms_of(record.tally.classes, record, colour)
         files[classes] += 1
-        for value, spelt in zip(own, classes, strict=True):
-            pixels[spelt] += record.tally.count((value,))
+        for stored, value in zip(record.tally.classes, classes, strict=True):
+            pixels[value] += record.tally.count((stored,))
     # Two wide flat regions of one file are two classes, however close their greys.
-    together = {pair for classes in files if not colour for pair in pairwise(classes)}
-    anchors, compressed = sorted(exact), any(record.is_compressed for record in records)
-    ends = (0, 0xFFFFFF if colour else 255)
-    small_ids = not colour and max(pixels, default=0) < 2 * TOLERANCE
-    settled: dict[Value, Value] = {}
+    kept_apart = {pair for classes in files if not colour for pair in pairwise(classes)}
+    compressed = any(record.is_compressed for record in records)
+    class_of = _match_to_classes(pixels, exact, kept_apart, colour, compressed)
+    believed = exact | set(_range_ends(colour)) | _well_attested(class_of, pixels, files)
+    return {frozenset(believed.intersection(map(class_of.get, classes))) for classes in files}
+
+
+def _range_ends(colour: bool) -> tuple[Value, Value]:
+    return 0, 0xFFFFFF if colour else 255
+
+
+def _match_to_classes(
+    pixels: Counter[Value],
+    exact: set[Value],
+    kept_apart: set[tuple[Value, Value]],
+    colour: bool,
+    compressed: bool,
+) -> dict[Value, Value]:
+    """Return the class that each noisy value stands for. The commonest values choose first."""
+    if not colour and max(pixels, default=0) < SMALL_ID_LIMIT:
+        return {value: value for value in pixels}
+    classes, ends = sorted(exact), _range_ends(colour)
+    class_of: dict[Value, Value] = {}
     for value in sorted(pixels, key=lambda value: (-pixels[value], value)):
-        near = min([*anchors, *ends], key=lambda anchor: gap(value, anchor, colour))
-        distinct = (value, near) in together or (near, value) in together or small_ids
-        reach = 1.5 * TOLERANCE if near in anchors else TOLERANCE / 2
-        if distinct or gap(value, near, colour) > reach:
-            near = _undrifted(value) if colour and compressed else value
-        settled[value] = near
-        if near not in anchors and len(anchors) < 512:
-            anchors.append(near)
-    sizes: Counter[Value] = Counter()
+        match = min([*classes, *ends], key=lambda known: gap(value, known, colour))
+        reach = CLASS_DRIFT if match in classes else _SAME_COLOUR
+        if kept_apart & {(value, match), (match, value)} or gap(value, match, colour) > reach:
+            match = _round_colour(value) if colour and compressed else value
+        class_of[value] = match
+        if match not in classes and len(classes) < _MAX_MATCHED_CLASSES:
+            classes.append(match)
+    return class_of
+
+
+def _well_attested(
+    class_of: dict[Value, Value], pixels: Counter[Value], files: Counter[tuple[Value, ...]]
+) -> set[Value]:
+    """Return the classes that have too many pixels, or are in too many files, to be noise."""
+    class_pixels: Counter[Value] = Counter()
     for value, number in pixels.items():
-        sizes[settled[value]] += number
-    holders: Counter[Value] = Counter()
-    for classes, number in files.items():
-        holders.update(dict.fromkeys(map(settled.__getitem__, classes), number))
-    believed = {
-        value
-        for value, number in holders.items()
-        if value in exact
-        or value in ends
-        or sizes[value] >= 64
-        or number >= max(2, len(records) / 3)
-    }
+        class_pixels[class_of[value]] += number
+    class_files: Counter[Value] = Counter()
+    for values, number in files.items():
+        class_files.update({class_of[value]: number for value in values})
+    enough_files = max(_MIN_FILES, _MIN_NOISY_CLASS_FILE_SHARE * files.total())
     return {
-        frozenset(believed.intersection(map(settled.__getitem__, classes))) for classes in files
+        value
+        for value, number in class_files.items()
+        if class_pixels[value] >= _MIN_NOISY_CLASS_PIXELS or number >= enough_files
     }
 
 
-def _undrifted(colour: Value) -> int:
-    """JPEG turns #ff0000 into #fe0000. People pick round values, so those are restored."""
-    return int.from_bytes(bytes(_ROUND_LEVELS.get(own, own) for own in int(colour).to_bytes(3)))
+def _round_colour(colour: Value) -> int:
+    """Return the round colour that was probably picked: JPEG turns #ff0000 into #fe0000."""
+    return int.from_bytes(bytes(_ROUND_LEVELS.get(c, c) for c in int(colour).to_bytes(3)))
 
 
 def _nodata(records: Sequence[Record], values: tuple[Value, ...]) -> Value | None:
+    """Return the value that most headers declare as missing data, if the masks hold it."""
     tags = Counter(record.header.nodata for record in records)
     nodata = max(tags, key=tags.__getitem__, default=None)
     if nodata is None or math.isnan(nodata):
         return None
-    return next((value for value in values if math.isclose(value, nodata, rel_tol=1e-6)), None)
+    matches = (v for v in values if math.isclose(v, nodata, rel_tol=METADATA_PRECISION))
+    return next(matches, None)
 
 
 def _is_binary(per_file: set[frozenset[Value]], colour: bool) -> bool:
+    """Whether no file has two foregrounds, and the files differ at most in their encoding."""
     if any(len(classes - {0}) > 1 for classes in per_file):
         return False
-    inks = set().union(*per_file) - {0}
-    if len(inks) <= 1:
-        return min(inks, default=0) >= 0
-    return not colour and all(ink in ENCODINGS for ink in inks)
+    foregrounds = set().union(*per_file) - {0}
+    if len(foregrounds) <= 1:
+        return min(foregrounds, default=0) >= 0
+    return not colour and foregrounds.issubset(ENCODINGS)
 
 
-def _binary(base: Scheme, records: Sequence[Record], values: tuple[Value, ...]) -> Scheme:
-    inks = [value for value in values if value > 0]
+def _binary_scheme(base: Scheme, records: Sequence[Record], values: tuple[Value, ...]) -> Scheme:
+    """Return `base` with the foreground that most files use."""
+    foregrounds = [value for value in values if value > 0]
     if base.colour:
-        return replace(base, values=(0, max(inks, default=0xFFFFFF)))
-    if len(inks) == 1:
-        guess = inks[0]
-    elif inks and is_id_like((0, *inks)):
-        guess = 1
-    else:
-        high = max((record.tally.high for record in records), default=0)
-        guess = 1 if 0 < high < 2 * TOLERANCE else full_scale(high, False)
+        return replace(base, values=(0, max(foregrounds, default=0xFFFFFF)))
+    guess = _guess_foreground(foregrounds, records)
     draft = replace(base, values=(0, guess))
     # An empty or 1-bit file fits any encoding, so it has no vote.
     votes = Counter(
@@ -224,38 +366,66 @@ def _binary(base: Scheme, records: Sequence[Record], values: tuple[Value, ...]) 
     return replace(base, values=(0, usual), has_ones=1 in votes)
 
 
+def _guess_foreground(foregrounds: list[Value], records: Sequence[Record]) -> Value:
+    if len(foregrounds) == 1:
+        return foregrounds[0]
+    if foregrounds and is_id_like((0, *foregrounds)):
+        return 1
+    high = max((record.tally.high for record in records), default=0)
+    return 1 if 0 < high < SMALL_ID_LIMIT else full_scale(high, False)
+
+
 def _ignore_value(values: tuple[Value, ...], records: Sequence[Record]) -> Value | None:
-    if not values:
+    """Return the only negative value, or a white that stands apart from the ids, or None."""
+    negative = [value for value in values if value < 0]
+    if len(negative) == 1:
+        return negative[0]
+    if len(values) <= 1 or values[-1] not in WHITES:
         return None
-    if values[0] < 0 and (len(values) == 1 or values[1] >= 0):
-        return values[0]
-    top = values[-1]
     ids = is_id_like(values) or any(record.header.palette for record in records)
-    apart = len(values) > 1 and values[-2] < top - 4
-    return top if top in (255, 65535) and ids and apart else None
+    return values[-1] if ids and values[-1] - values[-2] > _MIN_IGNORE_GAP else None
 
 
-def _is_instances(records: Sequence[Record], words: frozenset[str], ignore: Value | None) -> bool:
-    if words & _INSTANCE_WORDS:
-        return True
-    sizes, counted = [], 0
-    for record in records:
-        tally = record.tally
-        if tally.noise is None:
-            objects = tally.distinct - (tally.low == 0) - (ignore in tally.values)
-            last = tally.values[-2] if tally.high == ignore and objects else tally.high
-            sizes.append(objects)
-            counted += last == objects
-    if not sizes:
+def _multi_class_kind(
+    records: Sequence[Record], words: frozenset[str], ignore: Value | None, colour: bool
+) -> Kind:
+    if words & _INSTANCE_WORDS or _holds_instances(records, ignore):
+        return "instances"
+    return "colours" if colour else "classes"
+
+
+def _holds_instances(records: Sequence[Record], ignore: Value | None) -> bool:
+    """Whether the masks hold too many values for classes, or number their objects afresh."""
+    objects = [_objects(record, ignore) for record in records if record.tally.noise is None]
+    if not objects:
         return False
-    wide = any(record.header.bits > 8 for record in records)
-    # Instances are numbered 1 to n, with another n in each file.
-    numbered = counted >= 0.9 * len(sizes) and len(set(sizes)) >= 3 and max(sizes) >= 8
-    varied = max(Counter(sizes).values()) <= len(sizes) / 2
-    return median(sizes) >= (24 if wide and varied else 48) or (numbered and varied)
+    counts = [count for count, _ in objects]
+    varied = 2 * max(Counter(counts).values()) <= len(counts)
+    deep = any(record.header.bits > 8 for record in records)
+    many = _MANY_OBJECTS_IN_DEEP_FILES if deep and varied else _MANY_OBJECTS
+    return median(counts) >= many or (varied and _are_numbered_afresh(objects))
+
+
+def _objects(record: Record, ignore: Value | None) -> tuple[int, Value]:
+    """Return how many values a mask has besides 0 and `ignore`, and the highest of them."""
+    tally = record.tally
+    count = tally.distinct - (tally.low == 0) - (ignore in tally.values)
+    return count, tally.values[-2] if tally.high == ignore and count else tally.high
+
+
+def _are_numbered_afresh(objects: list[tuple[int, Value]]) -> bool:
+    """Whether the values run from 1 to n, with another n in each file."""
+    counts = {count for count, _ in objects}
+    numbered = sum(count == highest for count, highest in objects)
+    return (
+        numbered >= _MIN_NUMBERED_SHARE * len(objects)
+        and len(counts) >= _MIN_DIFFERENT_COUNTS
+        and max(counts) >= _MIN_LARGEST_COUNT
+    )
 
 
 def _background(records: Sequence[Record], colour: bool) -> Value:
+    """Return 0, or in a colour set without black, the colour that is commonest in most files."""
     if not colour:
         return 0
     votes = Counter(in_terms_of((r.tally.commonest,), r, colour)[0] for r in records)
