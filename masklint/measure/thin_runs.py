@@ -35,9 +35,8 @@ _LONG_LAYER_PIXELS = 256
 
 #: With more classes than this, nearly every grey is a faint shade of one.
 _MAX_RINGING_CLASSES = 8
-#: Ringing makes several shades. Fewer will do if one is 254, which nobody picks as a label.
+#: Ringing makes several shades. Two will do if one is 254, which nobody picks as a label.
 _MIN_SHADES = 4
-_MIN_SHADES_WITH_254 = 2
 #: The share of thin runs that are such shades.
 _MIN_RINGING_SHARE = 0.8
 
@@ -106,8 +105,8 @@ class ThinRuns:
         classes = np.array([*values[solid].tolist(), 255])
         gaps = np.abs(np.arange(256)[:, None] - classes).min(axis=1)
         shades = values[(gaps[values] > 0) & (gaps[values] <= TOLERANCE)]
-        enough = _MIN_SHADES_WITH_254 if 254 in shades else _MIN_SHADES
-        of_two_classes = len(shades) >= enough and np.ptp(shades) > 2 * TOLERANCE
+        enough = len(shades) >= _MIN_SHADES or 254 in shades
+        of_two_classes = enough and np.ptp(shades) > 2 * TOLERANCE
         return bool(
             of_two_classes and np.mean(gaps[self.values] <= TOLERANCE) >= _MIN_RINGING_SHARE
         )
