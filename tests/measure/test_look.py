@@ -60,6 +60,7 @@ def test_a_damaged_mask_looks_like_a_mask(name):
 
 
 PHOTOS = {
+    "a grainy photo of a bright object in the dark": jpeg_file(rough(blobs(235, on=20), 4), 90),
     "a dull colour photo, as JPEG 50": jpeg_file(
         photo(grain=1, contrast=0.4, detail=2, side=128, colour=True), 50
     ),
