@@ -44,7 +44,10 @@ def read_raster(file: BinaryIO, max_pixels: int = DEFAULT_MAX_PIXELS, at_least: 
             )
         if pixels <= 0:
             raise UnreadableError("it has no pixels. Export it again")
-        return Raster(header, *(decode(at_least) if name == "JPEG" else decode()))
+        raster = Raster(header, *(decode(at_least) if name == "JPEG" else decode()))
+        if raster.pixels.dtype.kind == "c":
+            raise UnreadableError("it holds complex numbers, as radar does. Export its magnitude")
+        return raster
     except Exception as error:  # decoders raise nearly every type there is on damaged input
         raise _explain(name, error) from None
 

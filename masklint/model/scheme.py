@@ -14,7 +14,9 @@ from masklint.measure.mask import Record
 from masklint.measure.tally import Tally
 from masklint.wording import some
 
-_GREY = 0x010101
+#: A grey level times this is its packed colour.
+GREY = 0x010101
+_DEEP_LEVELS_PER_GREY = 65535 // 255
 #: White in 8 and 16 bits. Among ids, it means ignore.
 WHITES = (255, 65535)
 #: The ids of common label sets lie below this. A foreground made to be seen is brighter.
@@ -115,7 +117,8 @@ def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tupl
         palette = dict(zip(record.tally.values, record.palette_colours, strict=True))
         return tuple(palette[value] for value in values if value in palette)
     if colour and record.layout != "colour":
-        return tuple(int(value) * _GREY for value in values)
+        step = _DEEP_LEVELS_PER_GREY if record.tally.high > 255 else 1
+        return tuple(min(max(int(value) // step, 0), 255) * GREY for value in values)
     return values
 
 

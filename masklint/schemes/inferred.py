@@ -15,6 +15,7 @@ from masklint.measure.distances import CLASS_DRIFT, SMALL_ID_LIMIT, TOLERANCE, f
 from masklint.measure.mask import Record
 from masklint.model.scheme import (
     ENCODINGS,
+    GREY,
     WHITES,
     Scheme,
     gap,
@@ -170,6 +171,8 @@ def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[
                 with_thin_values.append(record)
     known = set().union(*exact)
     known |= _thin_classes(with_thin_values, known, len(records), colour)
+    if known <= {0} and not noisy and not colour:  # landmarks, which never fill a region
+        known.update(v for record in with_thin_values for v in record.tally.values if v == int(v))
     for record in with_thin_values:
         exact.add(frozenset(known.intersection(in_terms_of(record.tally.values, record, colour))))
     return exact | _noisy_classes_per_file(noisy, known, colour)
@@ -269,8 +272,9 @@ def _noisy_classes_per_file(
     for record in records:
         classes = in_terms_of(record.tally.classes, record, colour)
         files[classes] += 1
-        for stored, value in zip(record.tally.classes, classes, strict=True):
-            pixels[value] += record.tally.count((stored,))
+        for stored in record.tally.classes:
+            for value in in_terms_of((stored,), record, colour):
+                pixels[value] += record.tally.count((stored,))
     # Two wide flat regions of one file are two classes, however close their greys.
     kept_apart = {pair for classes in files if not colour for pair in pairwise(classes)}
     compressed = any(record.is_compressed for record in records)
@@ -382,8 +386,24 @@ def _ignore_value(values: tuple[Value, ...], records: Sequence[Record]) -> Value
         return negative[0]
     if len(values) <= 1 or values[-1] not in WHITES:
         return None
-    ids = is_id_like(values) or any(record.header.palette for record in records)
-    return values[-1] if ids and values[-1] - values[-2] > _MIN_IGNORE_GAP else None
+    apart = values[-1] - values[-2] > _MIN_IGNORE_GAP
+    return values[-1] if apart and _are_ids(values, records) else None
+
+
+def _are_ids(values: tuple[Value, ...], records: Sequence[Record]) -> bool:
+    """Whether the values below a set's white are ids, and not greys or a binary set's noise."""
+    if any(map(_has_coloured_ids, records)):
+        return True
+    black_and_white = sum(record.tally.classes == (0, values[-1]) for record in records)
+    if 2 * black_and_white > len(records) and 1 not in values:
+        return False
+    return is_id_like(values) and min(value for value in values if value > 0) < SMALL_ID_LIMIT
+
+
+def _has_coloured_ids(record: Record) -> bool:
+    """A palette that shows each value as its own grey only packs a grey picture."""
+    pairs = zip(record.tally.values, record.palette_colours, strict=False)
+    return any(colour != value * GREY for value, colour in pairs)
 
 
 def _multi_class_kind(
