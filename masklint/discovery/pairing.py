@@ -5,9 +5,10 @@ looks further afield once a closer folder has answered for its group.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from operator import attrgetter
 
 from masklint.discovery.file_groups import MAX_CASE_FILES
 from masklint.discovery.name_matching import Pool
@@ -118,31 +119,41 @@ def pair_groups(
     earlier: Mapping[FileGroup, Pairing] | None = None,
 ) -> dict[FileGroup, Pairing]:
     """`earlier` are the pairings of other masks, whose images a distant mask may not take."""
-    nearby: dict[Hashable, list[FileGroup]] = defaultdict(list)
-    for group in images:
-        for key in (group.folder, subject_key(root, group), group.place):
-            nearby[key].append(group)
     paired: dict[FileGroup, Pairing] = {}
-    pools: dict[Hashable, Candidates] = {}
-    for group in masks:
-        for key in (group.folder, subject_key(root, group), group.place):
-            if key is not None and key in nearby:
-                candidates = pools.get(key) or Candidates(nearby[key])
-                if len(candidates.paths) > MAX_CASE_FILES:
-                    pools[key] = candidates
-                if pairing := candidates.pair(group) or _pair_case(root, group, candidates):
-                    paired[group] = pairing
-                    break
+    for key_of in (attrgetter("folder"), partial(subject_key, root), attrgetter("place")):
+        if waiting := [group for group in masks if group not in paired]:
+            paired |= _pair_by_key(root, waiting, images, key_of)
     if unpaired := [group for group in masks if group not in paired]:
         paired |= _DistantSearch(root, images, {**(earlier or {}), **paired}).pair(unpaired)
     return _without_others_namesakes(root, paired)
+
+
+def _pair_by_key(
+    root: str,
+    masks: Sequence[FileGroup],
+    images: Sequence[FileGroup],
+    key_of: Callable[[FileGroup], Hashable],
+) -> Iterator[tuple[FileGroup, Pairing]]:
+    """Pair masks with the images that have the same key, unless it is None."""
+    alike: dict[Hashable, list[FileGroup]] = defaultdict(list)
+    for group in images:
+        alike[key_of(group)].append(group)
+    pools: dict[Hashable, Candidates] = {}
+    for group in masks:
+        if (key := key_of(group)) is not None and key in alike:
+            candidates = pools.get(key) or Candidates(alike[key])
+            if len(candidates.paths) > MAX_CASE_FILES:  # a pool per case would fill the memory
+                pools[key] = candidates
+            if pairing := candidates.pair(group) or _pair_case(root, group, candidates):
+                yield group, pairing
 
 
 def _without_others_namesakes(
     root: str, paired: dict[FileGroup, Pairing]
 ) -> dict[FileGroup, Pairing]:
     """`tennis` belongs to `tennis_mask`, although `dance_mask` has frames of the same numbers."""
-    subjects = {g: key for g in paired if g.stated_role == "mask" and (key := subject_key(root, g))}
+    apart = [g for g, own in paired.items() if g.stated_role == "mask" and own.home != g.folder]
+    subjects = {group: key for group in apart if (key := subject_key(root, group))}
     images = {g: subject_key(root, paired[g].partners[0]) for g in subjects}
     taken = {key for group, key in subjects.items() if key == images[group]}
     strangers = {g for g, key in subjects.items() if key != images[g] and images[g] in taken}

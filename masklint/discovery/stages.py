@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from enum import IntEnum
 from itertools import chain
 from typing import NamedTuple
 
@@ -24,11 +25,18 @@ from masklint.storage.local import Listing
 from masklint.storage.paths import compile_globs, join, name_of, parent
 
 
+class _Masks(IntEnum):
+    """The best evidence for any masks below the root."""
+
+    NONE = 0
+    LIKELY = 1
+    CERTAIN = 2
+
+
 class _Decided(NamedTuple):
     verdicts: dict[FileGroup, Verdict]
     paired: Pairings
-    #: 2 if some masks are certain, 1 if there are only likely ones, and 0 if there are none.
-    confidence: int
+    confidence: _Masks
     in_outputs: bool
 
 
@@ -47,10 +55,12 @@ def discover(root: str, listing: Listing, settings: Settings, probe: Probe) -> L
         verdicts = {group: roles.decide(group) for group in known}
         masks = {group for group, verdict in verdicts.items() if verdict.role == "mask"}
         paired = {group: pairing for group, pairing in paired.items() if group in masks}
-        return _Decided(verdicts, paired, bool(masks) + bool(masks & roles.certain), in_outputs)
+        best = _Masks.CERTAIN if masks & roles.certain else _Masks.LIKELY if masks else _Masks.NONE
+        return _Decided(verdicts, paired, best, in_outputs)
 
     decided = decide(in_outputs=False)
-    if decided.confidence < 2 and any(g.stated_role == "output" for g in decided.verdicts):
+    has_outputs = any(group.stated_role == "output" for group in decided.verdicts)
+    if has_outputs and decided.confidence < _Masks.CERTAIN:
         decided = max(decided, decide(in_outputs=True), key=lambda own: own.confidence)
     layout = _arrange(root, listing, decided)
     if "" not in declarations and "mask" in declared:

@@ -33,8 +33,7 @@ def find_unpaired(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
     for found in layout.sets:
         pairings = {group: paired[group] for group in found.groups if group in paired}
         cases = _CaseFolders(pairings)
-        folders = {folder: folder for folder in images if cases.would_hold(folder, "image")}
-        folders |= {p.folder: group.folder for group, own in pairings.items() for p in own.partners}
+        folders = _image_folders(images, pairings, cases)
         settled.update(folders)
         own = set(found.images)
         for folder in () if _has_only_key_frames(pairings, own) else folders:
@@ -43,14 +42,24 @@ def find_unpaired(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
         _find_orphans(layout, found, pairings, cases)
         if layout.listing.excluded:
             _excuse_partners(found, [split_extension(name)[0] for name in layout.listing.excluded])
-    spare = {folder: members for folder, members in images.items() if folder not in settled}
+    _place_spare_images(layout, {at: own for at, own in images.items() if at not in settled})
+
+
+def _image_folders(
+    candidates: Iterable[str], pairings: Mapping[FileGroup, Pairing], cases: "_CaseFolders"
+) -> dict[str, str]:
+    """Return the folders of a set's images, each with the folder of their masks."""
+    lost = {folder: folder for folder in candidates if cases.would_hold(folder, "image")}
+    return lost | {own.folder: g.folder for g, found in pairings.items() for own in found.partners}
+
+
+def _place_spare_images(layout: Layout, spare: Mapping[str, list[FileGroup]]) -> None:
+    """`spare` are the folders in which no image has a mask."""
     for found in layout.sets:
         if not found.images_name and not layout.listing.excluded:
             beside = _images_beside(found, spare)
-            # A few pictures in `images` are a README's.
-            found.unclaimed_images = (
-                beside if len(beside) >= _SPARSE_SHARE * len(found.pairs) else []
-            )
+            if len(beside) >= _SPARSE_SHARE * len(found.pairs):  # a few are a README's
+                found.unclaimed_images = beside
     for folder, members in spare.items():
         if any(group.stated_role == "image" or _is_split(group) for group in members):
             total = sum(len(group.names) for group in members)

@@ -129,11 +129,13 @@ def bare(found: Words) -> Words:
     return tuple(word for word in found if word not in _FILLERS)
 
 
+@lru_cache(1 << 12)
 def is_split_name(name: str) -> bool:
     """Whether a folder's name says little else than which split it holds."""
-    rest = bare(without_splits(words(name)))
-    return bool(split_of(words(name))) and all(
-        word in _SPLIT_FILLERS or word.isdigit() or len(word) == 1 for word in rest
+    found = words(name)
+    return bool(split_of(found)) and all(
+        word in _SPLIT_FILLERS or word.isdigit() or len(word) == 1
+        for word in bare(without_splits(found))
     )
 
 

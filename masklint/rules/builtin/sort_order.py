@@ -1,5 +1,5 @@
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.storage.paths import name_of, parent
@@ -28,19 +28,18 @@ class SortOrder(Rule):
         layout = masks.layout
         if layout.orphans or layout.unlabelled:  # then those are the cause
             return
-        folders: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-        for mask, images in layout.pairs.items():
-            folders[parent(mask)].append((mask, *images))
-        for pairs in folders.values():
-            if any(len(pair) != 2 for pair in pairs):
-                continue
-            listed = sorted({image for _, image in pairs})
-            if len(listed) == len(pairs) and parent(listed[0]) == parent(listed[-1]):
-                zipped = zip(sorted(pairs), listed, strict=True)
-                if wrong := [(mask, got) for (mask, own), got in zipped if own != got]:
-                    mask, got = wrong[0]
-                    message = (
-                        f"would get {name_of(got)}; {count(len(wrong), 'mask')} would be wrong"
-                    )
-                    yield Problem(mask, message, {"masks": len(wrong)})
-                    return
+        for _, in_folder in groupby(layout.pairs.items(), lambda pair: parent(pair[0])):
+            if wrong := _mispaired(dict(in_folder)):
+                mask, got = wrong[0]
+                message = f"would get {name_of(got)}; {count(len(wrong), 'mask')} would be wrong"
+                yield Problem(mask, message, {"masks": len(wrong)})
+                return
+
+
+def _mispaired(pairs: dict[str, tuple[str, ...]]) -> list[tuple[str, str]]:
+    """Return each mask that sorting gives another image, with that image. `pairs` is sorted."""
+    images = [own[0] for own in pairs.values() if len(own) == 1]
+    listed = sorted(images)
+    if listed == images or len(set(images)) < len(pairs) or parent(listed[0]) != parent(listed[-1]):
+        return []
+    return [(mask, got) for mask, own, got in zip(pairs, images, listed, strict=True) if own != got]
