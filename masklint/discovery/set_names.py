@@ -9,6 +9,8 @@ from masklint.discovery.vocabulary import words
 from masklint.model.file_group import FileGroup
 from masklint.storage.paths import common_folder, name_of
 
+#: A set's name spells its folders out while that is short.
+_MAX_LISTED, _MAX_LISTED_LETTERS = 3, 40
 _PARTIAL_WORD = r"^[^\W_]*"
 
 
@@ -29,7 +31,7 @@ def describe_files(root: str, members: Sequence[FileGroup], by_name: bool) -> st
 def _generalise(names: set[str]) -> str:
     if len(names) == 1:
         return next(iter(names))
-    if len(names) <= 3 and sum(map(len, names)) < 40:
+    if len(names) <= _MAX_LISTED and sum(map(len, names)) < _MAX_LISTED_LETTERS:
         return "{" + ",".join(sorted(names)) + "}"
     return "*"
 

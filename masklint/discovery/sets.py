@@ -27,6 +27,8 @@ from masklint.storage.paths import common_folder, join, name_of
 
 #: Fewer sister folders than this may be datasets or projects. More are cases.
 MANY_SIBLINGS = 10
+#: A second kind of mask for fewer of the images is an extra mask for them, such as `7_mask_b`.
+_MIN_SECOND_SET_SHARE = 0.2
 
 
 def gather_sets(
@@ -174,7 +176,8 @@ def _separate(
     for detail, members in details.items():
         if detail != largest:
             common = len(subjects[detail] & subjects[largest])
-            apart = 2 * common >= len(subjects[detail]) and 5 * common >= len(subjects[largest])
+            apart = 2 * common >= len(subjects[detail])
+            apart = apart and common >= _MIN_SECOND_SET_SHARE * len(subjects[largest])
             apart = apart and (common > 1 or len(subjects[largest]) == 1)
             groups.setdefault(detail if apart else largest, []).extend(members)
     return list(groups.values())

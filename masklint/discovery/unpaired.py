@@ -41,7 +41,7 @@ def find_unpaired(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
             found.unlabelled.update(dict.fromkeys(missing, folders[folder]))
         _find_orphans(layout, found, pairings, cases)
         if layout.listing.excluded:
-            _excuse_partners(found, [split_extension(name)[0] for name in layout.listing.excluded])
+            _excuse_partners(found, layout.listing.excluded)
     _place_spare_images(layout, {at: own for at, own in images.items() if at not in settled})
 
 
@@ -103,8 +103,9 @@ def _images_beside(found: SetLayout, spare: Mapping[str, list[FileGroup]]) -> li
     ]
 
 
-def _excuse_partners(found: SetLayout, excluded: list[str]) -> None:
+def _excuse_partners(found: SetLayout, excluded_paths: list[str]) -> None:
     """A file whose partner the user has excluded is not at fault."""
+    excluded = [split_extension(name_of(path))[0] for path in excluded_paths]
     images = list(found.unlabelled)
     stems = [[split_extension(name_of(path))[0] for path in own] for own in (images, found.orphans)]
     for position in {at for own in Pool(stems[0]).match(excluded) for at in own}:

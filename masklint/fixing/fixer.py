@@ -35,6 +35,7 @@ from masklint.fixing.store import Store
 from masklint.fixing.undoing import carry_on
 from masklint.model.finding import Finding
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
+from masklint.storage.local import split_extension
 from masklint.storage.paths import common_folder, is_within, join, outermost, parent
 from masklint.wording import some
 
@@ -244,6 +245,12 @@ class Fixer:
             if settings:
                 yield Write(path, path, original, data, "config", settings=settings)
 
+    def _excluded_from(self, plan: SetPlan) -> list[str]:
+        layout = plan.masks.layout
+        kinds = {(group.folder, group.extension) for group in layout.groups}
+        excluded = self._audit.survey.layout_of(layout).listing.excluded
+        return [self._show(p) for p in excluded if (parent(p), split_extension(p)[1]) in kinds]
+
     def _report(self, plans: Sequence[SetPlan], written: Sequence[_Written]) -> None:
         result = self._result
         for plan, own in zip(plans, written, strict=True):
@@ -251,6 +258,8 @@ class Fixer:
             result.fixed += own.fixed.values()
             result.refused += [Refused(self._show(path), why) for path, why in plan.refused.items()]
             result.notes += plan.values.notes
+            if plan.values.moves and own.fixed and (left := self._excluded_from(plan)):
+                result.notes.append(f"Excluded, so still in the old values: {some(left, 3)}.")
             table = plan.masks.layout.class_table
             if plan.values.cleaning.mapping and table and not plan.masks.scheme.table:
                 result.notes.append(f"Now bring {self._show(table)} into line with the new ids.")

@@ -15,6 +15,9 @@ from masklint.measure.mask import Record
 from masklint.model.layout import SetLayout
 from masklint.model.scheme import Scheme, foreground_pixels
 
+#: A blank JPEG or PNG takes fewer bytes than these make.
+_HEADER_BYTES, _BLANK_BYTES_PER_PIXEL = 700, 0.03
+
 
 class ImageFile(Struct, array_like=True, gc=False):
     header: Header
@@ -103,4 +106,4 @@ class MaskSet:
         file = self.images[image]
         rows, columns = file.header.shape[-2:]
         unmarked = bool(masks) and all(mask.record.tally.distinct == 1 for mask in masks)
-        return unmarked and file.size < 700 + 0.03 * rows * columns
+        return unmarked and file.size < _HEADER_BYTES + _BLANK_BYTES_PER_PIXEL * rows * columns

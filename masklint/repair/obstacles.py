@@ -27,6 +27,11 @@ from masklint.repair.clean_options import CleanOptions
 from masklint.repair.noise_causes import LIST_CLASSES, WAY_FORWARD
 from masklint.repair.verifier import CLOSE_IDS, GRADED, MIN_BLENDED_SPACING, WIDE_RANGE
 
+#: Resizing rings below 0 by less than this share of the foreground.
+_MAX_UNDERSHOOT = 0.25
+#: JPEG's noise carries a pixel from one grey to another that is nearer than this.
+_MIN_JPEG_SPACING = 1.5 * TOLERANCE
+
 #: Each returns the reason and the way forward, or None.
 Check = Callable[[Record, CleanOptions], str | None]
 
@@ -80,7 +85,7 @@ def _inverted_palette(record: Record, cleaning: CleanOptions) -> str | None:
 
 def _ignore_value(record: Record, cleaning: CleanOptions) -> str | None:
     tally, scheme = record.tally, cleaning.scheme
-    if tally.low < -0.25 * own_foreground(record, scheme):
+    if tally.low < -_MAX_UNDERSHOOT * own_foreground(record, scheme):
         return f"it holds {tally.low:g}, which may mean ignore. Pass --ignore-value {tally.low:g}"
     if record.margin_only and scheme.has_ones and not scheme.consent.binary:
         return (
@@ -131,7 +136,7 @@ def _compressed_ids(record: Record, cleaning: CleanOptions) -> str | None:
     if record.is_compressed and (
         scheme.kind == "instances"
         or (not scheme.colour and is_id_like(scheme.values))
-        or (not scheme.colour and _spacing(scheme.legal) < 1.5 * TOLERANCE)
+        or (not scheme.colour and _spacing(scheme.legal) < _MIN_JPEG_SPACING)
     ):
         return "JPEG has mixed up its ids beyond repair. Export it again as PNG"
     return None

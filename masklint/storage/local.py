@@ -13,6 +13,8 @@ from masklint.storage.paths import compile_globs, is_within, join, parent
 
 _LITTER = {"__macosx", "__pycache__", "node_modules", "site-packages", "@eadir", "$recycle.bin"}
 _LITTER |= {"system volume information", "lost+found", "thumbs.db", "desktop.ini"}
+#: In nanoseconds: the clocks of exFAT and FAT.
+_FINEST_COARSE_TICK, _COARSEST_TICK = 10_000_000, 2_000_000_000
 _MAX_VISITS = 8  # of one linked folder: enough for sets that share their images
 
 
@@ -22,7 +24,7 @@ class Listing:
     rasters: dict[str, list[str]] = field(default_factory=dict)
     #: The paths of all other files.
     others: list[str] = field(default_factory=list)
-    #: The names of the pictures that were excluded one by one.
+    #: The paths of the rasters that were excluded one by one.
     excluded: list[str] = field(default_factory=list)
     #: Folders that could not be listed, and why.
     failures: dict[str, str] = field(default_factory=dict)
@@ -93,7 +95,7 @@ class Storage:
             return None
         modified = status.st_mtime_ns
         # A disk with a coarse clock would not show a second write within the same tick.
-        if modified % 10_000_000 == 0 and abs(time.time_ns() - modified) < 2_000_000_000:
+        if modified % _FINEST_COARSE_TICK == 0 and abs(time.time_ns() - modified) < _COARSEST_TICK:
             return None
         return f"{status.st_size} {modified} {status.st_ctime_ns} {status.st_ino}"
 
@@ -126,9 +128,8 @@ class Storage:
             if "pyvenv.cfg" in files or "conda-meta" in below:
                 continue
             if excluded:
-                listing.excluded += [
-                    n for n in files if is_raster_name(n) and excluded(join(folder, n))
-                ]
+                paths = (join(folder, name) for name in files if is_raster_name(name))
+                listing.excluded += filter(excluded, paths)
                 below, files = (
                     [name for name in names if not excluded(join(folder, name))]
                     for names in (below, files)

@@ -187,3 +187,8 @@ def test_undo_names_a_later_list_that_it_leaves_stale(data):
 def test_one_bit_masks_get_the_warning_about_loaders(data, cli):
     masks_only(data, shapes() > 0)
     assert "--encoding 0/255" in cli("fix").out
+
+
+def test_an_excluded_mask_is_named_when_its_set_changes_values(data):
+    result = masklint.fix(write_files(data, sound()), exclude="masks/1.png")
+    assert "Excluded, so still in the old values: masks/1.png." in result.notes
