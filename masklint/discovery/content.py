@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from masklint.discovery.hints import Path, path_below
 from masklint.discovery.vocabulary import role_of, words
+from masklint.measure.distances import SMALL_ID_LIMIT
 from masklint.measure.mask import Look, Record
 from masklint.model.file_group import Content, FileGroup
 from masklint.model.sample import ImageFile
@@ -125,7 +126,13 @@ def _summarise(records: list[Record]) -> Content | None:
         in_colour=any(record.layout == "colour" for record in records),
         exact=all(record.tally.noise is None for record in records),
         landmarks=all(map(_holds_landmarks, records)),
+        small_ids=all(map(_holds_small_ids, records)),
     )
+
+
+def _holds_small_ids(record: Record) -> bool:
+    tally = record.tally
+    return tally.noise is None and 0 < tally.high < SMALL_ID_LIMIT and record.header.bits >= 8
 
 
 def _holds_landmarks(record: Record) -> bool:

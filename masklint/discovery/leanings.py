@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from masklint.discovery.content import by_folder
 from masklint.discovery.name_matching import Pool
 from masklint.discovery.pairing import subject_key
+from masklint.discovery.vocabulary import role_of, role_word
 from masklint.model.file_group import FileGroup, Hint, Verdict
 
 
@@ -60,6 +61,8 @@ def _by_hint(group: FileGroup, hint: Hint, neighbours: list[FileGroup]) -> Verdi
     if hint.role == "mask":
         if hint.rival and not group.is_plainly_flat:
             return Verdict("skipped", f"'{hint.rival}' in the folder name")
+        if role_of(group.affix) == "image" and any(role_of(g.affix) == "mask" for g in neighbours):
+            return Verdict("image", f"'{role_word(group.affix)}' in the file name")
         beside_masks = group.look in ("photo", "unsure") and "mask" in looks and not group.affix
         if (group.look == "photo" and not hint.firm) or beside_masks:
             return Verdict("image", f"photo-like content, despite {hint}")

@@ -31,6 +31,11 @@ class Pairing:
     home: str
     how: str = "by name"
 
+    @property
+    def count(self) -> int:
+        """How many masks have an image."""
+        return sum(map(bool, self.images))
+
     def is_near(self, masks: FileGroup) -> bool:
         """Whether the images lie in the masks' folder, beside it, or below one beside it."""
         return is_within(self.home, parent(masks.folder))
@@ -253,11 +258,7 @@ def _branch(home: str, group: FileGroup) -> str:
 def _is_convincing(masks: FileGroup, pairing: Pairing) -> bool:
     """Far from home, a few equal names are chance: many datasets have a 0001.png."""
     declared = masks.declared is not None and pairing.partners[0].declared is not None
-    return (
-        declared
-        or pairing.is_near(masks)
-        or 2 * sum(map(bool, pairing.images)) >= len(pairing.images)
-    )
+    return declared or pairing.is_near(masks) or 2 * pairing.count >= len(pairing.images)
 
 
 def _pair_case(root: str, masks: FileGroup, candidates: Candidates) -> Pairing | None:

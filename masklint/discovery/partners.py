@@ -57,18 +57,24 @@ def _is_sure(group: FileGroup) -> bool:
 def _agreeing_pairs(
     root: str, masks: Sequence[FileGroup], images: Sequence[FileGroup], probe: Probe
 ) -> Pairings:
-    """Pair by name. Where no shape agrees, try the images that are further away."""
+    """Pair by name. Where no shape agrees, or few names do, try images that are further away."""
     paired = pair_groups(root, masks, images) if masks and images else {}
-    if not (misfits := _misfits(root, paired, probe)):
+    misfits = _misfits(root, paired, probe)
+    doubtful = [g for g, own in paired.items() if g in misfits or 2 * own.count < len(g.names)]
+    if not doubtful:
         return paired
-    tried = {partner for group in misfits for partner in paired[group].partners}
-    kept = {group: pairing for group, pairing in paired.items() if group not in misfits}
-    others = [group for group in images if group not in tried]
-    again = pair_groups(root, [group for group in masks if group in misfits], others, kept)
+    tried = {partner for group in doubtful for partner in paired[group].partners}
+    first = {group: paired.pop(group) for group in doubtful}
+    again = pair_groups(root, doubtful, [group for group in images if group not in tried], paired)
     for group in _misfits(root, again, probe):
         del again[group]
-    stated = {group: paired[group] for group in misfits if _is_stated(group, paired[group])}
-    return {g: own for g in masks if (own := kept.get(g) or again.get(g) or stated.get(g))}
+    for group, pairing in first.items():
+        second = again.get(group)
+        if second and (group in misfits or second.count > pairing.count):
+            paired[group] = second
+        elif group not in misfits or _is_stated(group, pairing):
+            paired[group] = pairing
+    return {group: paired[group] for group in masks if group in paired}
 
 
 def _is_stated(masks: FileGroup, pairing: Pairing) -> bool:

@@ -54,7 +54,7 @@ class Roles:
         for group in candidates:
             family = self._family(group)
             self._files[family] += len(group.names)
-            self._pairs[family] += sum(map(bool, paired[group].images)) if group in paired else 0
+            self._pairs[family] += paired[group].count if group in paired else 0
         #: The groups that no project would keep as figures.
         self.certain = {group for group in candidates if self._is_certain(group)}
         self._any_named = any(group.stated_role == "mask" for group in candidates)
@@ -110,7 +110,8 @@ class Roles:
             rival = guessed and not self._claimed_by_named.isdisjoint(self._paired[group].partners)
             if rival or (self._in_outputs and _is_named_for_a_model(group)):
                 return "they may be predictions"
-            return "" if group in self.certain or not self._is_figure(group) else _FIGURE
+            figure = self._is_figure(group) or (self._in_outputs and self.certain)
+            return _FIGURE if figure and group not in self.certain else ""
         if group in self.certain or group.folder in self._paired_folders:
             return ""
         if self._is_figure(group):
@@ -135,6 +136,10 @@ class Roles:
         if self._in_outputs:
             return False
         if group.stated_role != "mask":
+            if self._claimed_by_named:
+                return False
+            if group.content and group.content.small_ids and _is_numbered(group):
+                return True
             alone = not self._paired and not self._any_named
             return alone and group.is_plainly_flat and not self._is_in_project(group)
         if group.holds_volumes:
@@ -154,6 +159,11 @@ def _is_named_for_a_model(group: FileGroup) -> bool:
 def _has_figure_names(group: FileGroup) -> bool:
     stems = spread(group.stems, SAMPLE_SIZE)
     return 2 * sum(not FIGURE_NAME_WORDS.isdisjoint(words(stem)) for stem in stems) > len(stems)
+
+
+def _is_numbered(group: FileGroup) -> bool:
+    stems = spread(group.stems, SAMPLE_SIZE)
+    return len(stems) >= MANY_FILES and len(set(map(template, stems))) == 1
 
 
 def _is_drawn_in_colour(group: FileGroup) -> bool:

@@ -11,7 +11,7 @@ from masklint.wording import some
 
 #: Masks are also stored in these, which masklint cannot read.
 _ARRAY_EXTENSIONS = (
-    *(".mha", ".mhd", ".nhdr", ".mgz", ".mnc", ".hdr", ".dcm"),
+    *(".mha", ".mhd", ".nhdr", ".mgz", ".mnc", ".dcm"),
     *(".npz", ".mat", ".h5", ".hdf5", ".exr", ".jp2", ".psd", ".xcf"),
 )
 _REASONS = {"image": "images with no masks", "prediction": "predictions"}
@@ -35,7 +35,8 @@ def _unused_rasters(layout: Layout) -> Iterator[Unchecked]:
 
 
 def _other_files(layout: Layout, surroundings: Surroundings) -> Iterator[Unchecked]:
-    mask_folders = {group.folder for own in layout.sets for group in own.groups}
+    mask_folders = {group.folder for group in layout.having("mask")}
+    mask_folders -= {group.folder for group in layout.having("image")}
     tables = {own.class_table for own in layout.sets}
     arrays: dict[str, list[str]] = defaultdict(list)
     rest = []
@@ -48,7 +49,7 @@ def _other_files(layout: Layout, surroundings: Surroundings) -> Iterator[Uncheck
         extensions = some(sorted({f".{path.rpartition('.')[2].lower()}" for path in paths}))
         suspect = (
             surroundings.is_named_for_masks(folder)
-            or folder in mask_folders
+            or (folder in mask_folders and extensions != ".dcm")
             or role_of(words(name_of(paths[0]))) == "mask"
         )
         yield Unchecked(paths, f"masklint does not read {extensions}", suspect)

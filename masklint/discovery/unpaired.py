@@ -7,7 +7,13 @@ from masklint.discovery.content import by_folder
 from masklint.discovery.name_matching import Pool
 from masklint.discovery.pairing import Pairing
 from masklint.discovery.sets import MANY_SIBLINGS, folder_split
-from masklint.discovery.vocabulary import is_case_name, is_class_name, is_split_name, template
+from masklint.discovery.vocabulary import (
+    is_case_name,
+    is_class_name,
+    is_split_name,
+    role_of,
+    template,
+)
 from masklint.model.file_group import FileGroup, Words
 from masklint.model.layout import Layout, SetLayout
 from masklint.storage.local import split_extension
@@ -36,13 +42,28 @@ def find_unpaired(layout: Layout, paired: Mapping[FileGroup, Pairing]) -> None:
         folders = _image_folders(images, pairings, cases)
         settled.update(folders)
         own = set(found.images)
+        kinds = {_kind(partner) for pairing in pairings.values() for partner in pairing.partners}
         for folder in () if _has_only_key_frames(pairings, own) else folders:
-            missing = _find_unlabelled(layout, images.get(folder, ()), own, labelled)
+            alike = [group for group in images.get(folder, ()) if _is_like(group, kinds)]
+            missing = _find_unlabelled(layout, alike, own, labelled)
             found.unlabelled.update(dict.fromkeys(missing, folders[folder]))
         _find_orphans(layout, found, pairings, cases)
         if layout.listing.excluded:
             _excuse_partners(found, layout.listing.excluded)
     _place_spare_images(layout, {at: own for at, own in images.items() if at not in settled})
+
+
+def _kind(images: FileGroup) -> tuple[bool, bool]:
+    return images.holds_volumes, images.variant or role_of(images.affix) == "image"
+
+
+def _is_like(images: FileGroup, kinds: set[tuple[bool, bool]]) -> bool:
+    """A plot among volumes, or `background.jpg` among `*_rgb.png`, lacks no mask."""
+    is_volume, has_affix = _kind(images)
+    if (is_volume, has_affix) in kinds or (is_volume, False) in kinds:
+        return True
+    # An image whose siblings are lost is not known to have its affix, but it has its number.
+    return (is_volume, True) in kinds and not _DIGITS.isdisjoint(images.stems[0])
 
 
 def _image_folders(

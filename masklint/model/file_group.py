@@ -48,6 +48,8 @@ class Content(NamedTuple):
     exact: bool
     #: Every one marks only a few single points.
     landmarks: bool
+    #: Every one is exact, and stores values that are too low to be meant for the eye.
+    small_ids: bool
 
 
 class FileGroup(Struct, frozen=True, eq=False):

@@ -251,3 +251,38 @@ def test_nested_mask_folders_find_their_images_from_within(data):
     for n in range(3):
         write_files(data, {f"01/t00{n}.tif": photo(), f"01_GT/SEG/man_seg00{n}.tif": shapes(n)})
     assert sets_in(data / "01_GT/SEG") == sets_in(data) == [(3, 3)]
+
+
+def test_one_equal_name_nearby_does_not_beat_all_names_further_off(data):
+    for n in range(4):
+        write_files(data, {f"train/{n}.jpg": photo(), f"mask/{n}.png": shapes(n)})
+    write_files(data, {"1.jpg": photo(), "cover.jpg": photo()})
+    assert (pairs_in(data)[1]["mask/1.png"], faults(data)) == (["train/1.jpg"], [])
+
+
+def test_a_picture_unlike_the_images_lacks_no_mask(data):
+    files = {"a/7.nii": scan(), "a/7_seg.nii": region(), "a/fold1.png": photo()}
+    for name in ("bulb", "dog"):
+        files |= {f"b/{name}_img.png": photo(), f"b/{name}_trimap.png": shapes()}
+    write_files(data, files | {"b/background.jpg": photo(), "b/cat_img.png": photo()})
+    assert faults(data) == [("missing-mask", "cat_img.png")]
+
+
+def test_a_flat_file_named_image_is_the_image_of_the_labels_beside_it(data):
+    write_files(data, {f"segmentation/scene/{name}.tif": shapes() for name in ("image", "labels")})
+    assert sets_in(data) == [(1, 1)]
+
+
+def test_numbered_ids_are_masks_even_in_a_project(data):
+    write_files(data, {f"examples/dogs/{n}.png": shapes(n, [1, 2]) for n in range(3)})
+    assert sets_in(write_files(data, PROJECT)) == [(3, 0)]
+
+
+def test_a_figure_among_outputs_is_no_second_set(data):
+    files = {
+        f"{at}/{n}.png": draw()
+        for n in range(3)
+        for at, draw in (("in", photo), ("output", shapes))
+    }
+    write_files(data, files | {"results/a.jpg": photo(), "results/a_2.png": shapes()})
+    assert sets_in(data) == [(3, 3)]
