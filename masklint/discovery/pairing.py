@@ -4,7 +4,7 @@ Names repeat across folders (every video has a frame 00000), so a mask never
 looks further afield once a closer folder has answered for its group.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -89,9 +89,14 @@ class Candidates:
 
     def _nearest_folders(self, masks: FileGroup, found: list[list[int]]) -> list[list[int]]:
         """A folder that loses one mask to a nearer folder cannot stand in for another's image."""
-        affinity = cache(partial(_affinity, masks))
         crowd = MAX_CASE_FILES**2
         found = [positions if len(positions) <= crowd else [] for positions in found]
+        matches = Counter(self.owners[at].folder for positions in found for at in positions)
+
+        @cache
+        def affinity(images: FileGroup) -> tuple[int, ...]:
+            return 2 * matches[images.folder] >= len(found), *_affinity(masks, images)
+
         losers: set[FileGroup] = set()
         for positions in found:
             if len(positions) > 1:

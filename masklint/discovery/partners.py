@@ -1,5 +1,6 @@
 """Evidence from partners: pairing the likely masks, and holding the pairs against their shapes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
@@ -124,5 +125,7 @@ def _sample_pairs(members: list[FileGroup], paired: Pairings) -> list[tuple[str,
 
 def shapes_agree(mask: Shape, image: Shape) -> bool:
     """Whether the two differ only by a common scale, to within a pixel, or by a quarter turn."""
+    if (math.prod(mask[:-2]) > 1) != (math.prod(image[:-2]) > 1):  # a volume and a picture
+        return False
     (short, long), (image_short, image_long) = sorted(mask[-2:]), sorted(image[-2:])
     return abs(short * image_long - long * image_short) <= max(long, image_long)

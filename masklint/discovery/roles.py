@@ -13,6 +13,7 @@ from masklint.discovery.vocabulary import (
     role_of,
     subject_words,
     template,
+    without_splits,
     words,
 )
 from masklint.model.file_group import FileGroup, Verdict
@@ -80,9 +81,10 @@ class Roles:
         return leaning
 
     def _family(self, group: FileGroup) -> Hashable:
-        """The same for the same files of two cases."""
+        """The same for the same files of two cases or splits."""
         by_case = group in self._paired and self._paired[group].how == BY_CASE
-        folder = template("/".join(self._patterns[group.folder]))
+        path = self._patterns[group.folder]
+        folder = tuple(without_splits(words(template(name))) for name in path)
         return folder, group.affix, template(group.stems[0]) if by_case else ""
 
     def _is_certain(self, group: FileGroup) -> bool:

@@ -97,7 +97,13 @@ def test_distant_names_pair_only_if_shapes_agree(data, rows, paired):
 
 @pytest.mark.parametrize(
     ("image", "agree"),
-    [((200, 300), True), ((300, 200), True), ((201, 300), True), ((204, 300), False)],
+    [
+        ((200, 300), True),
+        ((300, 200), True),
+        ((201, 300), True),
+        ((204, 300), False),
+        ((5, 200, 300), False),
+    ],
 )
 def test_shapes_agree_by_a_common_scale(image, agree):
     assert shapes_agree((100, 150), image) == agree
@@ -256,7 +262,7 @@ def test_nested_mask_folders_find_their_images_from_within(data):
 def test_one_equal_name_nearby_does_not_beat_all_names_further_off(data):
     for n in range(4):
         write_files(data, {f"train/{n}.jpg": photo(), f"mask/{n}.png": shapes(n)})
-    write_files(data, {"1.jpg": photo(), "cover.jpg": photo()})
+    write_files(data, {"1.jpg": photo(), "cover.jpg": photo(), "code/2.jpg": photo()})
     assert (pairs_in(data)[1]["mask/1.png"], faults(data)) == (["train/1.jpg"], [])
 
 
