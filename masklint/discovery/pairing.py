@@ -203,7 +203,7 @@ class _DistantSearch:
                 if group not in settled:
                     branches[_branch(home, group)].append(group)
             for branch, members in branches.items():
-                settled |= self._pair_branch(members, self._free_images(home, branch))
+                settled |= self._pair_branch(home, members, self._free_images(home, branch))
         return {group: pairing for group, pairing in settled.items() if pairing}
 
     def _claim(self, masks: FileGroup, pairing: Pairing) -> None:
@@ -223,7 +223,7 @@ class _DistantSearch:
         return free
 
     def _pair_branch(
-        self, masks: list[FileGroup], free: dict[str, list[FileGroup]]
+        self, home: str, masks: list[FileGroup], free: dict[str, list[FileGroup]]
     ) -> dict[FileGroup, Pairing | None]:
         @cache
         def candidates(name: str, split: str | None) -> Candidates:
@@ -233,7 +233,9 @@ class _DistantSearch:
 
         settled: dict[FileGroup, Pairing | None] = {}
         for group in masks:
-            own = map(name_of, (group.folder, parent(group.folder)))
+            own = [
+                name_of(at) for at in (group.folder, parent(group.folder)) if len(at) > len(home)
+            ]
             counterpart = next((name for name in own if name in free), "")
             pool = candidates(counterpart, split_name(group))
             found = pool.pair(group) or _pair_case(self._root, group, pool)

@@ -62,6 +62,9 @@ _ROUND_LEVELS = {
     for drift in range(-reach, reach + 1)
 }
 
+#: A mask with more values than this, and regions of only black and white, is noisy.
+_MAX_EXACT_SHADES = 24
+
 #: If the next id lies this near to 255, then 255 is just the last id.
 _MIN_IGNORE_GAP = 4
 
@@ -89,7 +92,21 @@ def infer_scheme(
     if kind == "soft" or (kind is None and not colour and _is_soft(non_blank, words)):
         return base
     comparable = [record for record in records if colour or record.layout != "colour"]
-    return _discrete_scheme(base, non_blank, comparable, words, kind)
+    return _discrete_scheme(base, non_blank, _without_outvoted(comparable, non_blank), words, kind)
+
+
+def _without_outvoted(records: Sequence[Record], non_blank: Sequence[Record]) -> Sequence[Record]:
+    """In a black and white set, a noisy file's off-white or off-black is no class."""
+    plain = sum(record.tally.classes == (0, 255) for record in non_blank)
+    if 2 * plain <= len(non_blank):
+        return records
+    return [record for record in records if not _is_off_black_and_white(record)]
+
+
+def _is_off_black_and_white(record: Record) -> bool:
+    tally = record.tally
+    near_ends = all(min(abs(value), abs(255 - value)) <= TOLERANCE for value in tally.classes)
+    return near_ends and tally.distinct > _MAX_EXACT_SHADES and tally.classes != (0, 255)
 
 
 def _without_photos(records: Sequence[Record]) -> Sequence[Record]:

@@ -292,3 +292,9 @@ def test_a_figure_among_outputs_is_no_second_set(data):
     }
     write_files(data, files | {"results/a.jpg": photo(), "results/a_2.png": shapes()})
     assert sets_in(data) == [(3, 3)]
+
+
+def test_a_folder_named_like_the_root_is_no_counterpart(data):
+    for n in range(3):
+        write_files(data, {f"rock/train/{n}.jpg": photo(), f"rock/mask/{n}.png": shapes(n)})
+    assert sets_in(write_files(data, {"rock/rock/cover.jpg": photo()}) / "rock") == [(3, 3)]
