@@ -14,7 +14,7 @@ def find_leanings(
 ) -> dict[FileGroup, Verdict]:
     """`declared` are the roles of which the user has named all files."""
     neighbours = by_folder(groups)
-    labelled = {subject_key(root, g) for g in groups if _is_in_mask_folder(g)}
+    labelled = {subject_key(root, g) for g in groups if _is_in_mask_folder(g)} - {None}
     leanings = {}
     for group in groups:
         if group.declared:
@@ -22,10 +22,8 @@ def find_leanings(
             continue
         others = [other for other in neighbours[group.folder] if other is not group]
         own = _by_hint(group, group.hint, others) if group.hint else _by_content(group, others)
-        if own.role == "mask" and not group.hint and (key := subject_key(root, group)):
-            own = (
-                Verdict("image", "flat, but its masks are named for it") if key in labelled else own
-            )
+        if own.role == "mask" and not group.hint and subject_key(root, group) in labelled:
+            own = Verdict("image", "flat, but its masks are named for it")
         leanings[group] = _outside_declarations(group, own, declared)
     return leanings
 

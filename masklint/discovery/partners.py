@@ -47,8 +47,8 @@ def _flat_images(unpaired: list[FileGroup]) -> tuple[list[FileGroup], list[FileG
         (flat if group.stated_role != "mask" or namesake else masks).append(group)
     if masks:
         return masks, flat
-    in_colour = [group for group in flat if group.content and group.content.in_colour]
-    return [group for group in flat if not (group.content and group.content.in_colour)], in_colour
+    in_colour = [group for group in flat if group.is_in_colour]
+    return [group for group in flat if not group.is_in_colour], in_colour
 
 
 def _is_sure(group: FileGroup) -> bool:

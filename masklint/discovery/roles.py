@@ -148,8 +148,7 @@ class Roles:
             return True
         if self._files[self._family(group)] < MANY_FILES:
             return not self._paired and not self._is_in_project(group)
-        in_colour = group.content is not None and group.content.in_colour
-        return not (in_colour and self._surroundings.keeps_figures(group.folder))
+        return not (group.is_in_colour and self._surroundings.keeps_figures(group.folder))
 
 
 def _is_named_for_a_model(group: FileGroup) -> bool:

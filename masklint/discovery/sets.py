@@ -111,7 +111,7 @@ def _describe(root: str, group: FileGroup, pairing: Pairing | None) -> tuple[Pat
     detail = [word for found in branch[1:] for word in found] + list(group.affix)
     if not label:
         label = (role_of(group.affix) or "",)
-    if not pairing and group.content and group.content.in_colour:  # no images tell them apart
+    if not pairing and group.is_in_colour:  # no images tell them apart
         label += ("colour",)
     return path[:depth], label, tuple(word for word in detail if word not in shared)
 

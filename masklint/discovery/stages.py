@@ -77,7 +77,7 @@ def _arrange(root: str, listing: Listing, decided: _Decided) -> Layout:
     layout = Layout(root, listing, decided.verdicts, [])
     tables = {parent(path) for path in listing.others if name_of(path) in TABLE_NAMES}
     layout.sets = gather_sets(root, layout.having("mask"), decided.paired, tables)
-    named = [own for own in layout.sets if own.groups[0].stated_role == "mask"]
+    named = {own for own in layout.sets if own.groups[0].stated_role == "mask"}
     labelled = {image for own in named for image in own.images} if layout.sets[1:] else set()
     for own in layout.sets:
         # Beside masks that are named as such, an unnamed flat folder may be a model's output.

@@ -125,6 +125,10 @@ def measure_sets(
         _hash_likely_copies(files, measurer)
     profile = load_profile(settings.profile) if settings.profile else None
 
+    surroundings: dict[SetLayout, Surroundings] = {}
+    for layout in survey.layouts:
+        surroundings |= dict.fromkeys(layout.sets, Surroundings(layout.root, layout.listing))
+
     for found, paths in zip(chosen, own_images, strict=True):
         samples = [Sample(p, records[p], own) for p, own in found.pairs.items() if p in records]
         scheme = scheme_of(found, [sample.record for sample in samples], survey, settings, measurer)
@@ -132,7 +136,7 @@ def measure_sets(
         masks = MaskSet(found, scheme, samples, own, {}, survey.show, profile)
         masks.tag, masks.stored = survey.tag_of(found), survey.choice_of(found, measurer)
         masks.declared = settings.for_set(found.name, masks.stored.choice)
-        masks.guessed = _guessed(masks, survey)
+        masks.guessed = _guessed(masks, survey, surroundings[found])
         survey.sets.append(masks)
     for layout in survey.layouts if survey.sets else ():
         for folder, cause in layout.listing.failures.items():
@@ -169,11 +173,9 @@ def scheme_of(
     return scheme
 
 
-def _guessed(masks: MaskSet, survey: Survey) -> frozenset[str]:
+def _guessed(masks: MaskSet, survey: Survey, around: Surroundings) -> frozenset[str]:
     shapes = {sample.path: sample.record.header.shape for sample in masks.samples}
     shapes |= {path: image.header.shape for path, image in masks.images.items()}
-    layout = survey.layout_of(masks.layout)
-    around = Surroundings(layout.root, layout.listing)
     return guessed_masks(masks.layout, around, shapes, masks.scheme.colour, survey.named)
 
 

@@ -28,8 +28,7 @@ _OVERSHOOT = 1.01  # rounding takes them a little above their top
 
 def list_predictions(pattern: str, storage: Storage, sets: Sequence[SetLayout]) -> list[FileGroup]:
     """The pictures in a folder or matching a glob, without the dataset's own files."""
-    folder = fixed_part(pattern)
-    folder = folder if storage.is_folder(folder) else parent(folder)
+    folder = storage.folder_of(fixed_part(pattern))
     match = compile_globs([pattern]).match
     listed = [path for path in storage.walk([folder]).paths() if match(path)]
     by_folder: dict[str, list[str]] = defaultdict(list)

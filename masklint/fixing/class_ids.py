@@ -68,7 +68,7 @@ def _sister_folders(folder: str, run: Run) -> Iterator[list[str]]:
 
 
 def _may_name_a_class(name: str) -> bool:
-    """`cut`, `03_cut` and `class_3` may. `project3` is one of a group of unrelated folders."""
+    """`cut`, `03_cut` and `class_3` may. `project3` is one of a series of unrelated folders."""
     found = words(name)
     numbered = bool(found) and (found[-1].isdigit() or is_random(found[-1]))
     return not numbered or "class" in found or role_of(found) == "mask"

@@ -25,6 +25,10 @@ class Label(NamedTuple):
     alpha: Alpha = "none"
 
 
+#: A grey level times this is its packed colour.
+GREY = 0x010101
+
+
 def extract_label(pixels: Array, dimensions: int, pictorial: bool) -> Label:
     """Return one value per pixel. `pictorial` says whether a second or fourth channel is alpha."""
     if pixels.dtype == bool:
@@ -104,7 +108,7 @@ def unpack(packed: Array) -> Array:
 
 def as_colours(greys: Array) -> Array:
     """Return 8-bit greys as packed colours."""
-    return greys.astype(np.uint32) * np.uint32(0x010101)
+    return greys.astype(np.uint32) * np.uint32(GREY)
 
 
 def components(values: Array, colour: bool) -> Array:

@@ -92,6 +92,10 @@ class FileGroup(Struct, frozen=True, eq=False):
         return self.content.look if self.content else None
 
     @property
+    def is_in_colour(self) -> bool:
+        return self.content is not None and self.content.in_colour
+
+    @property
     def is_plainly_flat(self) -> bool:
         return self.content is not None and self.content.plainly_flat
 

@@ -8,14 +8,13 @@ from msgspec import Struct
 
 from masklint.config.settings import Kind
 from masklint.formats.raster import Value
+from masklint.measure.channels import GREY
 from masklint.measure.distances import CLASS_DRIFT, MAX_UNIT_VALUE, SMALL_ID_LIMIT, full_scale
 from masklint.measure.distances import ENCODINGS as ENCODINGS
 from masklint.measure.mask import Record
 from masklint.measure.tally import Tally
 from masklint.wording import some
 
-#: A grey level times this is its packed colour.
-GREY = 0x010101
 _DEEP_LEVELS_PER_GREY = 65535 // 255
 #: White in 8 and 16 bits. Among ids, it means ignore.
 WHITES = (255, 65535)

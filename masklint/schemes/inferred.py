@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from masklint.config.settings import Kind
 from masklint.formats.raster import METADATA_PRECISION, Value
+from masklint.measure.channels import GREY
 from masklint.measure.distances import CLASS_DRIFT, SMALL_ID_LIMIT, TOLERANCE, full_scale
 from masklint.measure.mask import Record
 from masklint.model.scheme import (
     ENCODINGS,
-    GREY,
     WHITES,
     Scheme,
     gap,
