@@ -31,6 +31,7 @@ _NAME = "<array>"
 _RULES = [
     "channel-count",
     "empty-mask",
+    "fractional-ids",
     "jpeg-artefacts",
     "non-binary",
     "non-finite",

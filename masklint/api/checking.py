@@ -3,10 +3,10 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from masklint.api.options import Options, Paths, run_with
-from masklint.config.settings import Kind
 from masklint.discovery.vocabulary import split_order
 from masklint.engine.run import Audit
 from masklint.model.finding import Finding
+from masklint.model.scheme import SchemeKind
 from masklint.storage.paths import common_folder, parent
 from masklint.wording import count
 
@@ -14,7 +14,7 @@ from masklint.wording import count
 @dataclass
 class SetSummary:
     name: str
-    kind: Kind
+    kind: SchemeKind
     #: Colours are written as "#rrggbb".
     values: list[float | str]
     ignore: float | str | None

@@ -139,6 +139,8 @@ def _scheme_lines(masks: MaskSet, home: str) -> list[str]:
     if not masks.samples:
         return []
     scheme = masks.scheme
+    if scheme.kind == "continuous":
+        return []
     lines = [f"kind = {_text(scheme.kind)}"]
     if scheme.kind == "binary" and scheme.foreground in (1, 255):
         lines.append(f'encoding = "0/{scheme.foreground}"')

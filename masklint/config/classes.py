@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,16 @@ from masklint.errors import MasklintError
 from masklint.storage.paths import name_of
 from masklint.storage.text_files import Opener, read_text, split_rows
 
-TABLE_NAMES = (
+#: These stand at the top of a dataset or of a split.
+DATASET_TABLE_NAMES = (
     "dataset.json",
     "labelmap.txt",
     "_classes.csv",
     "class_dict.csv",
     "class_names.txt",
 )
+#: labelme also writes a table for each image.
+TABLE_NAMES = (*DATASET_TABLE_NAMES, "label_names.txt")
 #: Old values and their new ids.
 ValueMap = dict[int | float, int]
 MAX_CLASSES = 65_536
@@ -39,6 +43,37 @@ class ClassTable:
     source: str = ""
     #: The column of a CSV file that holds the ids. In a table without one, they are positions.
     id_column: int | None = None
+
+    @property
+    def binding(self) -> bool:
+        """Whether a framework reads it, and rejects any value that it does not list."""
+        return is_binding(self.source)
+
+
+def is_binding(path: str) -> bool:
+    return name_of(path) == "dataset.json"
+
+
+def table_conflict(tables: Sequence[ClassTable], show: Callable[[str], str]) -> str:
+    """Return how tables disagree on what a value means, if they do. One may list fewer classes."""
+    by_value: dict[int, tuple[str, str]] = {}
+    by_name: dict[str, tuple[int, str]] = {}
+    for table in tables:
+        spell = "#{:06x}".format if table.colours else str
+        for value, name in zip(table.colours or table.ids, table.names, strict=True):
+            other_name, source = by_value.setdefault(value, (name, table.source))
+            if other_name.casefold() != name.casefold() and source != table.source:
+                places = show(source), show(table.source)
+                return (
+                    f"{spell(value)} is '{other_name}' in {places[0]} and '{name}' in {places[1]}"
+                )
+            other, source = by_name.setdefault(name, (value, table.source))
+            if other != value and source != table.source and table.names.count(name) == 1:
+                places = show(source), show(table.source)
+                return (
+                    f"'{name}' is {spell(other)} in {places[0]} and {spell(value)} in {places[1]}"
+                )
+    return ""
 
 
 def is_table_path(text: str) -> bool:

@@ -11,10 +11,15 @@ _MAX_LEVELS_ABOVE = 3
 
 def find_class_tables(layout: Layout) -> None:
     tables = {path for path in layout.listing.others if name_of(path) in TABLE_NAMES}
+
+    def nearest(folder: str) -> str | None:
+        folders = (above for above in ancestors(folder) if is_within(above, layout.root))
+        paths = (join(above, name) for above in folders for name in TABLE_NAMES)
+        return next((path for path in paths if path in tables), None)
+
     for found in layout.sets if tables else ():
-        folders = [f for f in ancestors(found.groups[0].folder) if is_within(f, layout.root)]
-        paths = (join(folder, name) for folder in folders for name in TABLE_NAMES)
-        found.class_table = next((path for path in paths if path in tables), None)
+        own = dict.fromkeys(nearest(group.folder) for group in found.groups)
+        found.class_tables = [path for path in own if path]
 
 
 def table_above(root: str, storage: Storage) -> str | None:

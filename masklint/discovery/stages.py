@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import chain
 from typing import NamedTuple
 
-from masklint.config.classes import TABLE_NAMES
+from masklint.config.classes import DATASET_TABLE_NAMES
 from masklint.config.settings import SetSettings, Settings
 from masklint.discovery.class_tables import find_class_tables
 from masklint.discovery.content import Probe, read_content
@@ -75,7 +75,7 @@ def discover(root: str, listing: Listing, settings: Settings, probe: Probe) -> L
 
 def _arrange(root: str, listing: Listing, decided: _Decided) -> Layout:
     layout = Layout(root, listing, decided.verdicts, [])
-    tables = {parent(path) for path in listing.others if name_of(path) in TABLE_NAMES}
+    tables = {parent(path) for path in listing.others if name_of(path) in DATASET_TABLE_NAMES}
     layout.sets = gather_sets(root, layout.having("mask"), decided.paired, tables)
     named = {own for own in layout.sets if own.groups[0].stated_role == "mask"}
     labelled = {image for own in named for image in own.images} if layout.sets[1:] else set()

@@ -37,7 +37,7 @@ def _unused_rasters(layout: Layout) -> Iterator[Unchecked]:
 def _other_files(layout: Layout, surroundings: Surroundings) -> Iterator[Unchecked]:
     mask_folders = {group.folder for group in layout.having("mask")}
     mask_folders -= {group.folder for group in layout.having("image")}
-    tables = {own.class_table for own in layout.sets}
+    tables = {table for own in layout.sets for table in own.class_tables}
     arrays: dict[str, list[str]] = defaultdict(list)
     rest = []
     for path in layout.listing.others:

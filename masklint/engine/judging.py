@@ -16,9 +16,11 @@ from masklint.storage.paths import compile_globs
 def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) -> list[Finding]:
     """The findings in a fixed order, with absolute paths."""
     found: dict[str, dict[str, tuple[MaskSet, Problem]]] = defaultdict(dict)
+    labels = [masks for masks in sets if masks.scheme.kind != "continuous"]
     for rule in rules:
         try:
-            for masks, problem in rule.check_dataset(sets):
+            sees_all = rule.judges_non_masks or rule.name == "unreadable-file"
+            for masks, problem in rule.check_dataset(sets if sees_all else labels):
                 found[rule.name].setdefault(problem.path, (masks, problem))  # sets share images
         except MasklintError:
             raise
@@ -48,8 +50,10 @@ def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -
     fixable, details = False, problem.details
     if edit and edit.safe and (sample := masks.by_path.get(problem.path)):
         cleaning = CleanOptions(masks.scheme, settings.threshold)
-        reason = rewrite_obstacle(sample.record, cleaning) or likely_refusal(
-            sample.record, cleaning
+        reason = (
+            details.get("not_fixable")
+            or rewrite_obstacle(sample.record, cleaning)
+            or likely_refusal(sample.record, cleaning)
         )
         fixable = not reason and sample.path not in masks.guessed
         if reason:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from masklint.config.choices import StoredChoice, find_choice
-from masklint.config.classes import ClassTable, parse_classes, read_table
+from masklint.config.classes import ClassTable, parse_classes, read_table, table_conflict
 from masklint.config.profiles import load_profile
 from masklint.config.settings import SetSettings, Settings
 from masklint.discovery.class_tables import table_above
@@ -159,7 +161,10 @@ def scheme_of(
     measurer: Measurer,
 ) -> Scheme:
     declared = settings.for_set(found.name, survey.choice_of(found, measurer).choice)
-    table = _class_table(found, declared, measurer, survey)
+    tables = _class_tables(found, declared, measurer, survey)
+    if conflict := table_conflict(tables, survey.show):
+        return replace(settle_scheme(records, found.words, declared, None), table_conflict=conflict)
+    table = max(tables, key=lambda table: len(table.ids), default=None)
     scheme = settle_scheme(records, found.words, declared, table)
     root = survey.layout_of(found).root
     if table or root == settings.root or not (above := table_above(root, measurer.storage)):
@@ -179,17 +184,19 @@ def _guessed(masks: MaskSet, survey: Survey, around: Surroundings) -> frozenset[
     return guessed_masks(masks.layout, around, shapes, masks.scheme.colour, survey.named)
 
 
-def _class_table(
+def _class_tables(
     found: SetLayout, declared: SetSettings, measurer: Measurer, survey: Survey
-) -> ClassTable | None:
+) -> list[ClassTable]:
     if declared.classes:
-        return parse_classes(declared.classes, measurer.storage.open)
-    try:
-        return read_table(found.class_table, measurer.storage.open) if found.class_table else None
-    except MasklintError as error:  # nobody asked for it, so it must not stop the run
-        if (note := str(error)) not in survey.notes:
-            survey.notes.append(note)
-        return None
+        return [parse_classes(declared.classes, measurer.storage.open)]
+    tables = []
+    for path in found.class_tables:
+        try:
+            tables.append(read_table(path, measurer.storage.open))
+        except MasklintError as error:  # nobody asked for it, so it must not stop the run
+            if (note := str(error)) not in survey.notes:
+                survey.notes.append(note)
+    return tables
 
 
 def _hash_likely_copies(files: dict[str, ImageFile], measurer: Measurer) -> None:

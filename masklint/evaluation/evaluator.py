@@ -81,9 +81,9 @@ class Evaluator:
         groups, skipped = self._pair(layout, in_scope, predictions)
         counter, outcomes = self._count(layout, groups)
         scheme = counter.cleaning.scheme
-        if scheme.kind == "soft":
+        if scheme.is_graded:
             self._notes.append(
-                f"{layout.name} is soft. Pass --kind binary to threshold and score it."
+                f"{layout.name} is {scheme.kind}. Pass --kind binary to threshold and score it."
             )
             return None
         paths, counted = [], []
@@ -159,7 +159,7 @@ class Evaluator:
             counter = Counter(
                 measurer.jobs, CleanOptions(scheme, self._run.settings.threshold), scale
             )
-            if scheme.kind == "soft":
+            if scheme.is_graded:
                 return counter, []
             if scheme.kind == "instances":  # ids are arbitrary, so only object or background counts
                 counter = replace(counter, scale=Scale(1))

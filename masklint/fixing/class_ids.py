@@ -9,7 +9,7 @@ from masklint.engine.run import Audit, Run
 from masklint.formats.raster import Value
 from masklint.measure.distances import TOLERANCE
 from masklint.measure.mask import Record
-from masklint.model.scheme import ENCODINGS, Scheme, as_whole, gap
+from masklint.model.scheme import ENCODINGS, Scheme, gap
 from masklint.rules import MaskSet
 from masklint.sampling import spread
 from masklint.schemes.inferred import infer_scheme
@@ -98,7 +98,7 @@ def _foreground(scheme: Scheme, records: list[Record]) -> tuple[Value, bool]:
     """Return what a binary set's foreground looks like, and whether that is a colour."""
     shown = next((r.palette_colours[1] for r in records if len(r.palette_colours) == 2), None)
     if shown is None or scheme.colour:
-        return as_whole(scheme.foreground), scheme.colour
+        return scheme.foreground, scheme.colour
     white = gap(shown, 0xFFFFFF, True) <= TOLERANCE
     return (255, False) if white else (shown, True)
 
@@ -107,7 +107,8 @@ def _tells_of_ids(
     own: tuple[Value, bool], other: Scheme, records: list[Record], lone_only: bool = False
 ) -> bool:
     value, colour = own
-    if all(record.tally.high <= 0 for record in records) or other.kind in ("soft", "instances"):
+    blank = all(record.tally.high <= 0 for record in records)
+    if blank or other.is_graded or other.kind == "instances":
         return False
     if other.kind != "binary":
         unusual = colour or value not in ENCODINGS

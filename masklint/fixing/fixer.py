@@ -169,7 +169,7 @@ class Fixer:
         roots = [dataset_root(plan, settings) for plan in busy]
         # A file that names these masks from further up shows where the dataset really starts.
         above = [*lists, *(config_path(plan.masks, settings) for plan in choosing)]
-        above += [plan.masks.scheme.table for plan in busy if plan.table]
+        above += [path for plan in busy for path in plan.tables]
         roots += [
             common_folder([parent(path), *roots])
             for path in above
@@ -260,9 +260,9 @@ class Fixer:
             result.notes += plan.values.notes
             if plan.values.moves and own.fixed and (left := self._excluded_from(plan)):
                 result.notes.append(f"Excluded, so still in the old values: {some(left, 3)}.")
-            table = plan.masks.layout.class_table
-            if plan.values.cleaning.mapping and table and not plan.masks.scheme.table:
-                result.notes.append(f"Now bring {self._show(table)} into line with the new ids.")
+            tables = some(plan.masks.layout.class_tables, 2, self._show)
+            if plan.values.cleaning.mapping and tables and not plan.masks.scheme.table:
+                result.notes.append(f"Now bring {tables} into line with the new ids.")
         profile = next((plan.masks.profile for plan in plans), None)
         result.notes += [f"Left to you: {step}" for step in profile.steps] if profile else []
         result.fixed.sort(key=lambda fixed: fixed.path)
@@ -289,9 +289,9 @@ class Fixer:
 
 
 def _table_writes(plans: Sequence[SetPlan]) -> Iterator[Write]:
-    tables = {plan.masks.scheme.table: plan.table for plan in plans if plan.table}
+    tables = {path: own for plan in plans for path, own in plan.tables.items()}
     for path, (original, data) in tables.items():
-        follows = [p.masks.layout.folder for p in plans if p.table and p.masks.scheme.table == path]
+        follows = [plan.masks.layout.folder for plan in plans if path in plan.tables]
         yield Write(path, path, original, data, "table", follows)
 
 

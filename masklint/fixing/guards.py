@@ -45,9 +45,10 @@ class Guards:
         """Return why the set's class table cannot be rewritten."""
         folder, config_root = parent(plan.masks.scheme.table), self._run.settings.root
         inside = is_within(real(folder), real(config_root)) if config_root else True
+        masks_folder = plan.masks.layout.folder
         if not self._in_place:
             return None
-        if not inside or not is_within(plan.masks.layout.folder, folder):
+        if not inside or not (is_within(masks_folder, folder) or is_within(folder, masks_folder)):
             return "it lies outside the dataset"
         return None if os.access(folder, os.W_OK) else "its folder is read-only"
 

@@ -15,7 +15,7 @@ from masklint.fixing.class_ids import other_classes
 from masklint.fixing.files import digest_of
 from masklint.fixing.plan import FixOptions, Values
 from masklint.fixing.store import Store
-from masklint.model.scheme import as_whole, is_lone_id, own_foreground, unknown_regions
+from masklint.model.scheme import is_lone_id, own_foreground, unknown_regions
 from masklint.repair.clean_options import CleanOptions
 from masklint.rules import MaskSet
 from masklint.schemes.stored_map import Numbering, StoredMap
@@ -34,14 +34,13 @@ class ValueChooser:
     ) -> None:
         self._masks, self._earlier, self._audit, self._run = masks, earlier, audit, run
         self._options, self._settings = options, audit.settings
-        self._scheme = replace(
-            masks.scheme, alpha_held=masks.scheme.alpha_held or earlier.alpha_held
-        )
+        self._given = parse_map(options.map) if options.map else None
+        scheme = renumbering.scheme_for_map(masks.scheme, self._given)
+        self._scheme = replace(scheme, alpha_held=scheme.alpha_held or earlier.alpha_held)
         self._cleaning = CleanOptions(self._scheme, self._settings.threshold)
         self._outside = [p for p in masks.layout.pairs if not audit.survey.scope.holds(p)]
         #: No mask is left out, so the set's values may change. A new tree holds only what is named.
         self._whole = not self._settings.staged and (not self._outside or bool(options.output))
-        self._given = parse_map(options.map) if options.map else None
         self._stored = StoredMap(earlier.map) if earlier.map else None
 
     def wanted(self) -> Values:
@@ -52,7 +51,7 @@ class ValueChooser:
             raise MasklintError(
                 f"--map and --to-ids renumber a whole set. Name all of {self._masks.name}."
             )
-        if self._scheme.kind == "soft":
+        if self._scheme.is_graded or self._scheme.layered:
             return Values(self._cleaning)
         mapping = self._from_map()
         values = self._binary(mapping) if self._scheme.kind == "binary" else self._classes(mapping)
@@ -82,7 +81,7 @@ class ValueChooser:
             record = sample.record
             if record.tally.high > 0 and record.header.bits > 1:
                 colour = record.layout == "colour"
-                own = 255 if colour else as_whole(own_foreground(record, self._scheme))
+                own = 255 if colour else own_foreground(record, self._scheme)
                 found[sample.path] = own if isinstance(own, int) else None
         return found
 
@@ -186,7 +185,10 @@ class ValueChooser:
         scheme, profile = self._scheme, self._masks.profile
         whole, mapped = self._whole and not self._is_limited, bool(mapping)
         if whole and scheme.kind != "instances" and not mapped and not self._given:
-            if self._options.to_ids:
+            if scheme.is_mapped_binary:
+                foreground = self._asked_foreground(None) or self._usual_target
+                mapping = {value: rank * foreground for value, rank in scheme.table_ids.items()}
+            elif self._options.to_ids:
                 mapping = renumbering.consecutive(scheme)
             elif profile:
                 mapping = renumbering.for_profile(profile, scheme)
@@ -200,9 +202,7 @@ class ValueChooser:
     def _binary(self, mapping: ValueMap | None) -> Values:
         scheme, present = self._scheme, self._usual()
         asked = self._asked_foreground(mapping)
-        target = (
-            asked or FOREGROUNDS[self._masks.declared.encoding or self._earlier.encoding or "0/1"]
-        )
+        target = asked or self._usual_target
         if not self._whole or self._is_limited:
             return self._binary_part(target)
         if self._given and not asked:  # it has been applied already, or is about another set
@@ -219,10 +219,14 @@ class ValueChooser:
             values.chosen = {"encoding": ENCODING_OF[target]}
         return values
 
+    @property
+    def _usual_target(self) -> int:
+        return FOREGROUNDS[self._masks.declared.encoding or self._earlier.encoding or "0/1"]
+
     def _asked_foreground(self, mapping: ValueMap | None) -> int | None:
         if mapping:
             if mapping[0] != 0 or not 0 < mapping[self._scheme.foreground] < 256:
-                raise MasklintError("In a binary set, --map keeps 0 and moves foreground to 1-255.")
+                raise MasklintError("In a binary set, --map moves foreground to 1-255.")
             return mapping[self._scheme.foreground]
         if self._options.encoding:
             return FOREGROUNDS[self._options.encoding]
@@ -255,7 +259,7 @@ class ValueChooser:
         if not asked and self._stored and foreground in self._stored.mapping.values():
             reason = "the set was renumbered to it"
         if not reason and not scheme.colour and is_lone_id(foreground):
-            fraction = isinstance(as_whole(foreground), float)
+            fraction = isinstance(foreground, float)
             reason = None if asked and not fraction else "it is no usual value for a foreground"
         if not reason:
             return None

@@ -56,8 +56,8 @@ class SetPlan:
     values: Values
     changes: list[Change] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)
-    #: The old and the new bytes of its class table, if that has to follow.
-    table: tuple[bytes, bytes] | None = None
+    #: The old and the new bytes of each class table that has to follow.
+    tables: dict[str, tuple[bytes, bytes]] = field(default_factory=dict)
 
     @property
     def holdouts(self) -> list[str]:

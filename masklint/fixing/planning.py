@@ -76,12 +76,16 @@ class Planner:
                 "Deal with those as their messages say, or move them out, and run fix again"
             )
         # Colours stay valid in a reordered table. Ids do only for the sets that move with it.
-        if plan.table and not masks.scheme.colour:
+        if plan.tables and not masks.scheme.colour:
             sharing = [other for other in plans if other.masks.scheme.table == table]
             layouts = self._audit.survey.layouts
-            users = sum(own.class_table == table for at in layouts for own in at.sets)
+            users = sum(table in own.class_tables for at in layouts for own in at.sets)
             above = not any(is_within(table, layout.root) for layout in layouts)
-            if above or users > len(sharing) or any(other.table != plan.table for other in sharing):
+            if (
+                above
+                or users > len(sharing)
+                or any(other.tables.get(table) != plan.tables[table] for other in sharing)
+            ):
                 return f"other masks use {masks.show(table)} too. Renumber them all in one run"
         return None
 
@@ -174,18 +178,24 @@ class Planner:
         # Two names in a row are still background and foreground, whatever the encoding.
         if not scheme.table or (scheme.kind == "binary" and scheme.foreground == 1):
             return
-        with self._run.storage.open(scheme.table) as file:
-            original = file.read()
+        own = plan.masks.layout.class_tables
+        originals = {}
+        for path in own if scheme.table in own else [scheme.table]:
+            with self._run.storage.open(path) as file:
+                originals[path] = file.read()
+        original = originals[scheme.table]
         try:
             data = renumbered_table(original, scheme, moves)
             if data != original and (reason := self._guards.table_refusal(plan)):
                 raise RefusedError(reason)
+            if data != original and len(set(originals.values())) > 1:
+                raise RefusedError("the set's other tables are not copies of it")
         except RefusedError as error:
             raise RefusedError(
                 f"{plan.masks.show(scheme.table)} would be out of date, and {error}. "
                 "To renumber without it, pass the present values to --classes"
             ) from None
-        plan.table = (original, data) if data != original else None
+        plan.tables = dict.fromkeys(originals, (original, data)) if data != original else {}
 
 
 def _own_files(masks: MaskSet) -> str:
@@ -201,4 +211,4 @@ def _is_tidy(record: Record, cleaning: CleanOptions) -> bool:
     one_channel = record.layout == "single" and record.alpha == "none"
     eight_bits = header.bits == 8 or header.nodata is not None or foreground > 255
     exact = record.tally.distinct <= 2 and {0, foreground}.issuperset(record.tally.values)
-    return one_channel and eight_bits and exact and not header.lossy
+    return one_channel and eight_bits and exact and not header.lossy and not record.rounding

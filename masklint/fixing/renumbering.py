@@ -9,14 +9,13 @@ from masklint.config.classes import ValueMap
 from masklint.config.profiles import Profile
 from masklint.errors import MasklintError, RefusedError
 from masklint.formats.raster import Value
-from masklint.measure.distances import TOLERANCE
+from masklint.measure.distances import ROUNDING_SLIP, TOLERANCE
 from masklint.measure.mask import Record
-from masklint.model.scheme import ENCODINGS, Scheme, as_whole, gap, is_id_like
+from masklint.model.scheme import ENCODINGS, Scheme, gap, is_id_like
+from masklint.schemes.palettes import voc_ids
 
 #: Stretching up to 32 classes over 0 to 255 leaves no level below this.
 _LOWEST_STRETCHED_LEVEL = 8
-#: Two tools round one level differently by at most this: 127 and 128.
-_ROUNDING_SLIP = 2
 
 
 def spell_map(mapping: ValueMap, colour: bool) -> str:
@@ -51,19 +50,39 @@ def from_map(given: ValueMap, scheme: Scheme, noisy: bool) -> ValueMap | None:
     return mapping if any(old != new for old, new in mapping.items()) else None
 
 
+def scheme_for_map(scheme: Scheme, given: ValueMap | None) -> Scheme:
+    """Return the scheme as classes, if the map moves more than a binary set's foreground."""
+    if not given or scheme.is_graded:
+        return scheme
+    odd = [value for value in scheme.outvoted if value in given]
+    moves_background = scheme.kind == "binary" and given.get(0, 0) != 0
+    if not odd and not (moves_background and scheme.foreground in given):
+        return scheme
+    return replace(
+        scheme,
+        kind="colours" if scheme.colour else "classes",
+        values=tuple(sorted({*scheme.values, *odd})),
+        outvoted={old: usual for old, usual in scheme.outvoted.items() if old not in odd},
+    )
+
+
 def consecutive(scheme: Scheme) -> ValueMap:
     """Ids from 0: the background, then the declared classes in their order, then any others."""
-    ranks = {as_whole(value): rank for value, rank in scheme.table_ids.items()}
-    others = sorted({as_whole(value) for value in scheme.values} - set(ranks))
+    ranks = dict(scheme.table_ids)
+    others = sorted(set(scheme.values) - set(ranks))
     ranks |= {value: rank for rank, value in enumerate(others, max(ranks.values(), default=-1) + 1)}
     first = ranks.get(scheme.background, -1)
     ids = {value: 0 if rank == first else rank + (rank < first) for value, rank in ranks.items()}
     if scheme.ignore is not None:
-        ignore = 255 if scheme.colour else round(scheme.ignore)
+        ignore = 255 if scheme.colour or _is_greyed_void(scheme) else round(scheme.ignore)
         if ignore in ids.values():
             ids = {value: id_ + (id_ >= ignore) for value, id_ in ids.items()}
-        ids[as_whole(scheme.ignore)] = ignore
-    return {value: ids[as_whole(value)] for value in scheme.legal}
+        ids[scheme.ignore] = ignore
+    return {value: ids[value] for value in scheme.legal}
+
+
+def _is_greyed_void(scheme: Scheme) -> bool:
+    return bool(voc_ids(sorted(scheme.legal), colour=False))
 
 
 def for_profile(profile: Profile, scheme: Scheme) -> ValueMap | None:
@@ -80,13 +99,15 @@ def for_profile(profile: Profile, scheme: Scheme) -> ValueMap | None:
 
 
 def _whole(value: Value) -> int:
-    if isinstance(whole := as_whole(value), float):
+    if isinstance(value, float):
         raise RefusedError(f"its value {value:g} is a fraction, and so no class id")
-    return whole
+    return value
 
 
 def refuse_unsettled_values(scheme: Scheme, records: Sequence[Record]) -> None:
     """Raises RefusedError unless each inferred value means one class in every file."""
+    if conflict := scheme.stretch_conflict or scheme.table_conflict:
+        raise RefusedError(f"a value means different classes in different masks: {conflict}")
     unlisted = [value for value in scheme.values if value and value not in scheme.table_ids]
     if unlisted and any(scheme.table_ids):  # it would get an id that has another class's name
         raise RefusedError(f"its class table does not list {scheme.examples(unlisted)}. Add it")
@@ -107,5 +128,5 @@ def _interchangeable(levels: list[int], files: set[frozenset[Value]]) -> Iterabl
     """Return the pairs of levels that may be one class, unless some file holds both."""
     if levels[-1] in ENCODINGS and all(levels[-1] in classes for classes in files):
         return combinations(levels, 2)  # every file is stretched to the top
-    close = [(low, high) for low, high in pairwise(levels) if high - low <= _ROUNDING_SLIP]
+    close = [(low, high) for low, high in pairwise(levels) if high - low <= ROUNDING_SLIP]
     return close if 2 * len(close) < len(levels) else []

@@ -4,19 +4,25 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from masklint.formats.raster import Array
-from masklint.measure.distances import MAX_MAGNITUDE
+from masklint.formats.raster import Array, Header
+from masklint.measure.distances import MAX_MAGNITUDE, SMALL_ID_LIMIT
 
 #: single: one channel. equal: the same grey in each. colour: RGB, packed as 0xRRGGBB.
 #: alpha: the label is the transparency. bands: layers that are no colour, as in one-hot masks.
 ChannelLayout = Literal["single", "equal", "colour", "alpha", "bands"]
 #: An alpha channel beside the label: it adds nothing, or it may hold part of the label.
-Alpha = Literal["none", "needless", "conflicting"]
+#: cut-out: alpha is the label, and the colours are the photo.
+Alpha = Literal["none", "needless", "conflicting", "cut-out"]
 
 #: Some editors leave a clear pixel or so, to keep an alpha channel from being optimised away.
 _MAX_TOKEN_PIXELS = 4
 #: In a tiny mask, those few pixels may be the label.
 _PIXELS_PER_TOKEN = 1000
+#: A photo has more colours than this, and they change between most pixels. JPEG noise in a flat
+#: colour keeps to its edges.
+_MIN_PHOTO_COLOURS = 64
+_MIN_PHOTO_CHANGE = 0.5
+_PHOTO_SAMPLE = 20_000
 
 
 class Label(NamedTuple):
@@ -29,27 +35,31 @@ class Label(NamedTuple):
 GREY = 0x010101
 
 
-def extract_label(pixels: Array, dimensions: int, pictorial: bool) -> Label:
-    """Return one value per pixel. `pictorial` says whether a second or fourth channel is alpha."""
+def extract_label(pixels: Array, header: Header) -> Label:
+    """Return one value per pixel."""
     if pixels.dtype == bool:
         pixels = pixels.astype(np.uint8)
     if not pixels.dtype.isnative:
         pixels = pixels.astype(pixels.dtype.newbyteorder("="))
-    if pixels.ndim == dimensions:
+    if pixels.ndim == len(header.shape):
         return Label(pixels)
-    channels = pixels.shape[-1]
+    channels, traits = pixels.shape[-1], header.traits
+    # Where a format can hold any planes, those too dark to see are labels and no colour or alpha.
+    if (not traits.is_picture or traits.has_unnamed_pages) and pixels.max() < SMALL_ID_LIMIT:
+        return _merge(pixels, may_be_colour=False)
+    pictorial = traits.is_picture and header.bits <= 16
     opaque = channels == 4 and pixels.dtype == np.uint8 and pixels[..., 3].min() == 255
     if channels in (2, 4) and (pictorial or opaque):
         return _with_alpha(_merge(pixels[..., :-1]), np.ascontiguousarray(pixels[..., -1]))
     return _merge(pixels)
 
 
-def _merge(pixels: Array) -> Label:
+def _merge(pixels: Array, may_be_colour: bool = True) -> Label:
     first = np.ascontiguousarray(pixels[..., 0])
     channels = pixels.shape[-1]
     if all(np.array_equal(first, pixels[..., index]) for index in range(1, channels)):
         return Label(first, "equal" if channels > 1 else "single")
-    if channels == 3 and pixels.dtype == np.uint8:
+    if may_be_colour and channels == 3 and pixels.dtype == np.uint8:
         return Label(pack(pixels), "colour")
     return Label(np.moveaxis(pixels, -1, 0), "bands")
 
@@ -69,6 +79,8 @@ def _with_alpha(colour: Label, alpha: Array) -> Label:
     if _is_painted_in_alpha(hidden, shown, graded):
         return Label(alpha, "alpha")
     same = colour.layout != "colour" and np.array_equal(plane, alpha)
+    if not same and low == 0 and _is_photo(plane[alpha == high]):
+        return Label(alpha, "alpha", "cut-out")
     needless = same or _hides_only_background(hidden, shown)
     return colour._replace(alpha="needless" if needless else "conflicting")
 
@@ -82,6 +94,13 @@ def _is_painted_in_alpha(hidden: Array, shown: Array, graded: bool) -> bool:
     """Whether all that shows is one colour, and alpha says more than the colours do."""
     one_colour = shown.min() == shown.max() != 0
     return bool(one_colour and (graded or hidden.min() != hidden.max()))
+
+
+def _is_photo(opaque: Array) -> bool:
+    """Whether pixels, in the order of their rows, are as varied as a photo's."""
+    changing = np.count_nonzero(opaque[1:] != opaque[:-1]) > _MIN_PHOTO_CHANGE * len(opaque)
+    sample = opaque[:: len(opaque) // _PHOTO_SAMPLE + 1]
+    return bool(changing) and len(np.unique(sample)) > _MIN_PHOTO_COLOURS
 
 
 def _hides_only_background(hidden: Array, shown: Array) -> bool:

@@ -12,6 +12,10 @@ TOLERANCE = 16
 CLASS_DRIFT = 1.5 * TOLERANCE
 #: Values below this are ids that count up, and lie too close together for any tolerance.
 SMALL_ID_LIMIT = 2 * TOLERANCE
+#: The ids of common label sets lie below this. A level that is made to be seen is brighter.
+SMALLEST_BRIGHT_LEVEL = 64
+#: Two tools round one level differently by at most this: 127 and 128.
+ROUNDING_SLIP = 2
 #: The usual values of a binary mask's foreground.
 ENCODINGS = (1, 255, 65535)
 #: Resizing overshoots a range of 0 to 1, or of 0 to 255, by less than this.

@@ -59,9 +59,10 @@ def judge_look(tally: Tally, channels: int, colour: bool) -> Look:
     noise = tally.noise
     if noise is None or tally.distinct <= _FEW_VALUES:
         return "mask"
-    if channels > _MAX_CHANNELS or len(tally.classes) > _MAX_CLASSES:
-        return "photo"
     flat = _flat_share(tally)
+    if channels > _MAX_CHANNELS or len(tally.classes) > _MAX_CLASSES:
+        resized_instances = channels == 1 and flat > _NEARLY_ALL_FLAT
+        return "unsure" if resized_instances else "photo"
     if _classes_explain_it(noise, flat):
         return "mask"
     if flat > _NEARLY_ALL_FLAT:
@@ -76,6 +77,10 @@ def is_half_flat(tally: Tally) -> bool:
 
 def is_too_grainy_to_be_soft(noise: Noise) -> bool:
     return noise.unexplained > _MAX_SOFT_UNEXPLAINED and noise.grain > _MAX_SOFT_GRAIN
+
+
+def has_grain(noise: Noise) -> bool:
+    return noise.grain > _PHOTO_GRAIN
 
 
 def _flat_share(tally: Tally) -> float:
@@ -103,7 +108,7 @@ def _colour_look(tally: Tally, noise: Noise, flat: float) -> Look:
 def _grey_look(tally: Tally, noise: Noise) -> Look:
     if _is_fine_structure(tally, noise) or _is_matte(tally, noise):
         return "mask"
-    photo = noise.grain > _PHOTO_GRAIN or noise.unexplained > _PHOTO_UNEXPLAINED
+    photo = has_grain(noise) or noise.unexplained > _PHOTO_UNEXPLAINED
     return "photo" if photo else "unsure"
 
 

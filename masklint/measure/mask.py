@@ -11,6 +11,8 @@ from masklint.measure.channels import Alpha, ChannelLayout, extract_label, pack
 from masklint.measure.look import Look as Look
 from masklint.measure.look import is_half_flat, is_too_grainy_to_be_soft, judge_look
 from masklint.measure.regions import Shape
+from masklint.measure.rims import Rims, find_rims
+from masklint.measure.rounding import Rounding, round_ids
 from masklint.measure.runs import STRIP_PIXELS, RunLengths, find_runs
 from masklint.measure.tally import Tally, tally_values
 
@@ -27,6 +29,10 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     palette_colours: tuple[int, ...] = ()
     #: It is an exact 0/255 mask whose 255 all touches the border, as missing data does.
     margin_only: bool = False
+    #: What it stores in place of the tally's whole numbers, if they are not quite whole.
+    rounding: Rounding | None = None
+    #: Present if its values are exact, yet many edges pass through in-between ones.
+    rims: Rims | None = None
     #: What each rule's `measure` returned, by rule name.
     measures: dict[str, Any] = {}
 
@@ -39,7 +45,7 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     def is_photo(self, may_be_soft: bool) -> bool:
         """Whether it is out of place among masks, which may be smooth all over if they are soft."""
         noise, look = self.tally.noise, self.look
-        if noise is None or look == "mask":
+        if noise is None or look == "mask" or self.alpha == "cut-out":
             return False
         if may_be_soft and self.layout != "colour":
             return is_too_grainy_to_be_soft(noise)
@@ -48,6 +54,8 @@ class Record(Struct, array_like=True, frozen=True, gc=False):
     @property
     def look(self) -> Look:
         """Whether the content is a mask's or a photo's."""
+        if self.alpha == "cut-out":  # it is both, and only its name can say which is meant
+            return "unsure"
         return judge_look(self.tally, self.header.channels, self.layout == "colour")
 
 
@@ -55,14 +63,14 @@ class Mask:
     """One decoded mask, as a rule's `measure` sees it.
 
     `plane` holds one value per pixel, shaped (rows, columns) or (frames, rows, columns).
-    Channels are merged, colours are packed as 0xRRGGBB, and NaN and infinity are 0.
+    Channels are merged, colours are packed as 0xRRGGBB, NaN and infinity are 0, and ids that are
+    nearly whole are rounded.
     """
 
     def __init__(self, raster: Raster) -> None:
         self.raster = raster
         self.header = header = raster.header
-        pictorial = header.traits.is_picture and header.bits <= 16
-        plane, self.layout, self.alpha = extract_label(raster.pixels, len(header.shape), pictorial)
+        plane, self.layout, self.alpha = extract_label(raster.pixels, header)
         self.non_finite = 0
         if plane.dtype.kind == "f" and not (finite := np.isfinite(plane)).all():
             self.non_finite = plane.size - int(np.count_nonzero(finite))
@@ -71,6 +79,10 @@ class Mask:
         self.plane: Array = np.ascontiguousarray(plane)
         if self.palette is not None and (levels := self._dithered_levels(self.palette)) is not None:
             self.plane, self.palette = levels.take(self.plane, mode="clip"), None
+            del self._tallied
+        self.rounding = None
+        if self.plane.dtype.kind == "f" and (rounded := round_ids(self.plane, self.tally.values)):
+            self.plane, self.rounding = rounded
             del self._tallied
 
     @cached_property
@@ -110,7 +122,14 @@ class Mask:
             self.non_finite,
             self._palette_colours(),
             self._is_margin_only(),
+            self.rounding,
+            self._rims(),
         )
+
+    def _rims(self) -> Rims | None:
+        tally = self.tally
+        ids = self.layout in ("single", "equal") and isinstance(sum(tally.values), int)
+        return find_rims(self.runs) if ids and tally.distinct > 2 and not tally.noise else None
 
     def _dithered_levels(self, palette: Array) -> Array | None:
         """Return the greys of a palette that only packs a noisy grey picture, or None."""

@@ -27,6 +27,8 @@ _MIN_BLEND_SHARE = 0.13
 #: Fine-grained classes are few, and the median one has a fair share of the commonest's pixels.
 _MAX_FINE_GRAINED_CLASSES = 32
 _MIN_FINE_GRAINED_SHARE = 0.125
+#: The share of a small region's pixels that are interior, as in the slices of a vertebra.
+_MIN_SMALL_REGION_INTERIOR = 0.08
 #: A retina has about a dozen layers. This leaves room for a background and an ignore value.
 _MAX_LAYER_VALUES = 17
 #: A layer has pixels enough to cross this share of the mask, or else this many.
@@ -72,7 +74,7 @@ class ThinRuns:
 
     def blend_share(self, table: ValueCounts, solid: Array) -> float:
         """Return the share of edges that pass through in-between values, or 0 for thin classes."""
-        if not len(self.values):
+        if not len(self.values) or _are_small_regions(table, solid):
             return 0
         if self._is_ringing(table.values, solid):
             return float(len(self.values) / (len(self.values) + self._hard_edges))
@@ -118,6 +120,13 @@ def _is_speckle(thin_values: int, blended: Array, scattered: Array) -> bool:
         and blended.mean() >= _MIN_SPECKLE_BLENDED_SHARE
         and scattered.mean() >= _MIN_SPECKLE_SCATTERED_SHARE
     )
+
+
+def _are_small_regions(table: ValueCounts, solid: Array) -> bool:
+    """Whether there are a few values, and most thin ones have some interior, as blends have not."""
+    if len(table.values) > _MAX_FINE_GRAINED_CLASSES:
+        return False
+    return bool(np.median((table.interior / table.counts)[~solid]) > _MIN_SMALL_REGION_INTERIOR)
 
 
 def _is_fine_grained(table: ValueCounts, solid: Array) -> bool:

@@ -56,7 +56,8 @@ class SetLayout:
     #: The splits of each image, or of each mask that has none.
     splits: dict[str, tuple[Split, ...]] = field(default_factory=dict)
     dead_entries: list[DeadEntries] = field(default_factory=list)
-    class_table: str | None = None
+    #: The nearest class table of each of its folders, once each.
+    class_tables: list[str] = field(default_factory=list)
     #: If no mask has an image: the images nearby that no mask has.
     unclaimed_images: list[str] = field(default_factory=list)
     #: Files nearby that look like masks, and are in no set.

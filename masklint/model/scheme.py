@@ -3,25 +3,28 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
+from typing import Literal
 
 from msgspec import Struct
 
 from masklint.config.settings import Kind
 from masklint.formats.raster import Value
 from masklint.measure.channels import GREY
-from masklint.measure.distances import CLASS_DRIFT, MAX_UNIT_VALUE, SMALL_ID_LIMIT, full_scale
+from masklint.measure.distances import (
+    CLASS_DRIFT,
+    MAX_UNIT_VALUE,
+    SMALL_ID_LIMIT,
+    SMALLEST_BRIGHT_LEVEL,
+    full_scale,
+)
 from masklint.measure.distances import ENCODINGS as ENCODINGS
 from masklint.measure.mask import Record
 from masklint.measure.tally import Tally
-from masklint.wording import some
+from masklint.wording import count, some
 
 _DEEP_LEVELS_PER_GREY = 65535 // 255
 #: White in 8 and 16 bits. Among ids, it means ignore.
 WHITES = (255, 65535)
-#: The ids of common label sets lie below this. A foreground made to be seen is brighter.
-_SMALLEST_BRIGHT_LEVEL = 64
-#: A NIfTI's scale factor moves an id by less than this: 1 comes back as 0.996.
-_ROUNDING = 0.02
 #: Greys that are meant to be told apart by eye differ by at least this.
 _MIN_VISIBLE_STEP = 8
 #: A thin foreground of 1 is believed beside the background and one stray value.
@@ -29,6 +32,10 @@ _MAX_VALUES_WITH_THIN_ONES = 3
 #: Legal values are taken for blends only if most edges pass through several of them.
 _MIN_SMEARED_EDGE_SHARE = 0.6
 _MIN_SMEARED_VALUES = 5
+
+
+#: continuous: photos, scans or depth, which are no masks. It can be inferred, but not declared.
+SchemeKind = Kind | Literal["continuous"]
 
 
 class Consent(Struct, frozen=True):
@@ -41,7 +48,7 @@ class Consent(Struct, frozen=True):
 
 
 class Scheme(Struct, frozen=True, kw_only=True, dict=True):
-    kind: Kind
+    kind: SchemeKind
     #: The legal values in ascending order, without the ignore value.
     values: tuple[Value, ...] = ()
     ignore: Value | None = None
@@ -54,8 +61,16 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     alpha_held: bool = False
     #: How palettes disagree on what an id looks like, if they do.
     palette_conflict: str = ""
+    #: Most files hold several planes of labels.
+    layered: bool = False
+    #: The colour map that its colours lie on, if any.
+    colour_map: str = ""
+    #: How the files' levels disagree, if each was stretched by itself.
+    stretch_conflict: str = ""
     #: Some files of a binary set store foreground as 1, so the 255 of others may mean ignore.
     has_ones: bool = False
+    #: Values that a few files hold in place of one of the set's, each with that one.
+    outvoted: dict[Value, Value] = {}
     consent: Consent = Consent()
     #: Declared grey levels that fill a region in no mask.
     thin_classes: tuple[Value, ...] = ()
@@ -65,6 +80,8 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     #: The class table that was consulted, and why it was set aside, if it was.
     table: str = ""
     table_misfit: str = ""
+    #: How the set's class tables disagree, if they do. None is then consulted.
+    table_conflict: str = ""
 
     @property
     def foreground(self) -> Value:
@@ -74,6 +91,16 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def legal(self) -> frozenset[Value]:
         return frozenset(self.values if self.ignore is None else (*self.values, self.ignore))
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether any value may occur, so that none is a class."""
+        return self.kind in ("soft", "continuous")
+
+    @property
+    def is_mapped_binary(self) -> bool:
+        """Whether it is a binary set in the first and last colour of a colour map."""
+        return bool(self.colour_map) and len(self.values) == 2
 
     @property
     def may_be_soft(self) -> bool:
@@ -88,6 +115,12 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
         code = f"{value:.4g}" if isinstance(value, float) else str(self.code(value))
         return f"{code} ({self.names[value]})" if self.names.get(value) else code
 
+    def pixels_with(self, pixels: int, values: Sequence[Value]) -> str:
+        """Return such as "179 pixels have the value 7"."""
+        noun = ("colour" if self.colour else "value") + "s" * (len(values) > 1)
+        verb = "has" if pixels == 1 else "have"
+        return f"{count(pixels, 'pixel')} {verb} the {noun} {self.examples(values)}"
+
     def examples(self, values: Sequence[Value]) -> str:
         return some(values, 3, self.label)
 
@@ -95,6 +128,8 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
         if self.kind == "binary":
             return "binary " + "/".join(str(self.code(value)) for value in self.values)
         text: str = self.kind
+        if self.kind == "continuous":
+            return "continuous values, not labels"
         if self.kind in ("classes", "colours") and self.values:
             codes = [self.code(value) for value in self.values]
             text += f" {some(codes, 3) if self.colour else some(_ranges(self.values), 6)}"
@@ -107,7 +142,7 @@ def _ranges(values: tuple[Value, ...]) -> list[str]:
         [value for _, value in group]
         for _, group in groupby(enumerate(values), lambda pair: pair[1] - pair[0])
     ]
-    return [f"{g[0]}-{g[-1]}" if len(g) > 3 else ", ".join(map(str, g)) for g in groups]
+    return [f"{g[0]}-{g[-1]}" if len(g) > 3 else ", ".join(f"{v:.7g}" for v in g) for g in groups]
 
 
 def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tuple[Value, ...]:
@@ -121,16 +156,10 @@ def in_terms_of(values: tuple[Value, ...], record: Record, colour: bool) -> tupl
     return values
 
 
-def as_whole(value: Value) -> Value:
-    """Return the whole number that a float stands for, or else the float."""
-    return round(value) if abs(value - round(value)) < _ROUNDING else value
-
-
 def is_lone_id(value: Value) -> bool:
     """Whether a mask's one value besides 0 is more likely an id or a weight than a foreground."""
-    value = as_whole(value)
     usual = value in (0, *ENCODINGS)
-    return not usual and (isinstance(value, float) or not _SMALLEST_BRIGHT_LEVEL <= value <= 255)
+    return not usual and (isinstance(value, float) or not SMALLEST_BRIGHT_LEVEL <= value <= 255)
 
 
 def own_foreground(record: Record, scheme: Scheme) -> Value:
@@ -183,7 +212,7 @@ def is_smeared(record: Record, scheme: Scheme) -> bool:
 
 def _legal_in_file(record: Record, scheme: Scheme) -> Collection[Value] | None:
     """Return the values that are right in this mask, as it stores them. None if any value is."""
-    if scheme.kind in ("soft", "instances") or record.layout == "bands":
+    if scheme.is_graded or scheme.kind == "instances" or record.layout == "bands":
         return None
     if scheme.kind == "binary":
         return 0, own_foreground(record, scheme)
@@ -237,9 +266,13 @@ def unknown_regions(record: Record, scheme: Scheme) -> tuple[Value, ...]:
     return tuple(
         value
         for value in in_terms_of(tally.classes, record, scheme.colour)
-        if as_whole(value) not in legal
-        and all(gap(value, known, scheme.colour) > slack for known in legal)
+        if value not in legal and all(gap(value, known, scheme.colour) > slack for known in legal)
     )
+
+
+def outvoted_values(record: Record, scheme: Scheme) -> list[Value]:
+    """Return the values that this mask holds in place of its set's."""
+    return [value for value in record.tally.classes if value in scheme.outvoted]
 
 
 def foreground_pixels(record: Record, scheme: Scheme) -> int:

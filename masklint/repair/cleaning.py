@@ -6,7 +6,7 @@ from masklint.formats.raster import Array, Value
 from masklint.measure.channels import as_colours, components, pack
 from masklint.measure.mask import Mask, Record
 from masklint.measure.runs import strips
-from masklint.model.scheme import Scheme, as_whole, is_smeared, stray_pixels
+from masklint.model.scheme import Scheme, is_smeared, stray_pixels
 from masklint.repair.jpeg_replay import corrected_by_replay
 from masklint.repair.snapping import snap
 
@@ -40,8 +40,6 @@ def snap_to_classes(mask: Mask, plane: Array, record: Record, scheme: Scheme) ->
         return plane
     classes = np.array(sorted(scheme.legal))
     classes = classes[classes.astype(plane.dtype) == classes].astype(plane.dtype)
-    if plane.dtype.kind == "f" and all(as_whole(v) in scheme.legal for v in record.tally.values):
-        return np.rint(plane)
     noise = record.tally.noise if is_smeared(record, scheme) else None
     snapped = snap(plane, classes, scheme.colour, noise)
     return corrected_by_replay(mask, plane, snapped, classes, scheme.colour)

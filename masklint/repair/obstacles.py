@@ -14,10 +14,10 @@ from masklint.measure.channels import components
 from masklint.measure.distances import TOLERANCE, off_blends
 from masklint.measure.mask import Record
 from masklint.model.scheme import (
-    as_whole,
     gap,
     in_terms_of,
     is_id_like,
+    outvoted_values,
     own_foreground,
     stray_pixels,
     stray_values,
@@ -39,7 +39,7 @@ Check = Callable[[Record, CleanOptions], str | None]
 def obstacle(record: Record, cleaning: CleanOptions) -> str | None:
     """Return why the mask cannot be cleaned, and what to do instead."""
     own = _OF_BINARY_MASKS if cleaning.scheme.kind == "binary" else _OF_CLASS_MASKS
-    checks = (_unclear_label, *own)
+    checks = (_unclear_label, _outvoted, *own)
     return next(filter(None, (check(record, cleaning) for check in checks)), None)
 
 
@@ -59,9 +59,13 @@ def _unclear_label(record: Record, cleaning: CleanOptions) -> str | None:
     scheme = cleaning.scheme
     if scheme.kind == "soft":
         return "it is a soft mask. Pass --kind binary to threshold it"
+    if record.alpha == "cut-out" and not scheme.consent.binary:
+        return "its colours are a photo, which a mask would replace. To do that, pass --kind binary"
+    if scheme.kind == "continuous":
+        return "it holds measurements, not labels. Move it out of the masks"
     if record.non_finite:
         return "it holds NaN or infinity, which may mean background or ignore. Replace them"
-    if record.layout == "bands":
+    if record.layout == "bands" or (scheme.layered and record.header.channels > 1):
         return "its channels differ and are no 8-bit colour. Save one label per pixel"
     if record.alpha == "conflicting":
         return "its alpha channel and its colours disagree. Export the one that is the label"
@@ -72,6 +76,20 @@ def _unclear_label(record: Record, cleaning: CleanOptions) -> str | None:
     if scheme.alpha_held and record.alpha == "needless" and record.tally.distinct == 1:
         return "it is opaque all over in a set that keeps labels in alpha. Check if it is full"
     return None
+
+
+def _outvoted(record: Record, cleaning: CleanOptions) -> str | None:
+    scheme = cleaning.scheme
+    if scheme.consent.binary or not (odd := outvoted_values(record, scheme)):
+        return None
+    usual = scheme.outvoted[odd[0]]
+    if scheme.colour or record.tally.distinct == 1:
+        return f"its {scheme.code(odd[0])} may be a class. Export it like the others"
+    if scheme.kind == "binary" and 2 * odd[0] > usual:
+        return f"its {odd[0]} may be a class. If it means foreground, pass --kind binary"
+    moves = {value: value for value in scheme.legal} | scheme.outvoted
+    same = ",".join(f"{old}:{new}" for old, new in sorted(moves.items()))
+    return f"its {odd[0]} may be a class. If it means {usual}, pass --map {same}"
 
 
 def _inverted_palette(record: Record, cleaning: CleanOptions) -> str | None:
@@ -183,8 +201,8 @@ def likely_refusal(record: Record, cleaning: CleanOptions) -> str | None:
     colour = record.layout == "colour" if binary else scheme.colour
     labels = (0, own_foreground(record, scheme)) if binary else tuple(scheme.legal)
     advice = WAY_FORWARD if binary and not colour else LIST_CLASSES
-    if fractions := _fractions(record):
-        return None if all(as_whole(value) in labels for value in fractions) else GRADED
+    if _fractions(record):
+        return GRADED if binary else f"its fractions may be meant. {LIST_CLASSES}"
     if record.tally.noise is None:
         strays = scheme.examples(stray_values(record, scheme))
         return f"its edges are sharp, so {strays} may be a class. {advice}"

@@ -16,7 +16,7 @@ from masklint.measure.distances import TOLERANCE, class_spacing
 from masklint.measure.mask import Mask
 from masklint.measure.runs import distinct_values, joint_runs, renumber
 from masklint.measure.tally import MAX_VALUES
-from masklint.model.scheme import Consent, as_whole, is_lone_id
+from masklint.model.scheme import Consent, is_lone_id
 from masklint.repair.jpeg_replay import distance, replay_jpeg, without_jpeg_noise
 from masklint.repair.noise_causes import LIST_CLASSES, WAY_FORWARD, NoiseCause, find_noise_cause
 from masklint.repair.residuals import MAX_FAINT, Comparison
@@ -47,7 +47,7 @@ def verify_cleaning(
         raise RefusedError("a safe edit would change its size. Report that to the rule's authors")
     changed = 0 if labels is stored else int(np.count_nonzero(stored != labels))
     if not changed and not mask.header.lossy:
-        return "none", 0
+        return ("rounding", mask.rounding.pixels) if mask.rounding else ("none", 0)
     replayed = replay_jpeg(mask, stored, labels, colour)
     if replayed is not None and np.array_equal(replayed, stored):
         return "jpeg-replayed", changed
@@ -55,8 +55,6 @@ def verify_cleaning(
         return "none", 0
     if consent.binary:
         return "asked", changed
-    if stored.dtype.kind == "f" and _only_rounds(stored, labels):
-        return "rounding", changed
     return _verify_noise(mask, stored, labels, replayed, colour, consent), changed
 
 
@@ -97,20 +95,14 @@ def verify_renumbering(
             )
     if asked:
         return
-    if len({mapping[value] for value in present}) < len(set(map(as_whole, present))):
+    if len({mapping[value] for value in present}) < len(set(present)):
         raise RefusedError("two of its labels would become one. If that is meant, pass --map")
     if len(mapping) == 2 and not colour:
         for old, new in mapping.items():
-            if is_lone_id(old) and new != as_whole(old):
+            if is_lone_id(old) and new != old:
                 raise RefusedError(
                     f"its value {old:g} may be a class id. If it is not, pass --kind binary"
                 )
-
-
-def _only_rounds(stored: Array, labels: Array) -> bool:
-    (values, rounded), _ = joint_runs(stored, labels)
-    pairs = np.unique(np.column_stack([values, rounded]), axis=0)
-    return all(as_whole(value) == as_whole(label) for value, label in pairs.tolist())
 
 
 def _refuse_measurements(stored: Array, levels: Array, colour: bool) -> None:

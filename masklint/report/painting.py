@@ -47,7 +47,7 @@ def display_colour(value: Value, scheme: Scheme) -> int:
 
 def paint(labels: Array, scheme: Scheme) -> Array:
     """(rows, columns) labels as RGB. A soft mask is shown as it is."""
-    if scheme.kind == "soft":
+    if scheme.is_graded:
         return as_rgb(to_bytes(labels))
     if scheme.kind == "colours":
         return unpack(labels.astype(np.uint32))
@@ -65,7 +65,7 @@ def overlay(image: Array, labels: Array, scheme: Scheme) -> Array:
     labels = resize_nearest(labels, image.shape[:2])
     colours, marked = paint(labels, scheme), labels != scheme.background
     opacity = _TINT_OPACITY * marked
-    if scheme.kind != "soft":
+    if not scheme.is_graded:
         opacity = np.where(boundaries(labels) & marked, 1, opacity)
     return (image + (colours - image.astype(float)) * opacity[..., None]).astype(np.uint8)
 

@@ -196,7 +196,9 @@ def _objects_and_heat(
         objects = len(np.unique(labels[marked]))
     else:
         regions = (
-            marked if scheme.kind in ("binary", "soft") else (labels.astype(np.int64) + 1) * marked
+            marked
+            if scheme.kind == "binary" or scheme.is_graded
+            else (labels.astype(np.int64) + 1) * marked
         )
         objects = label(regions, return_num=True)[1]
     flat = marked.any(axis=0) if marked.ndim == VOLUME_AXES else marked

@@ -52,6 +52,8 @@ class Rule:
     deep: ClassVar[bool] = False
     #: Needs `ImageFile.digest`.
     compares_images: ClassVar[bool] = False
+    #: Also sees the sets whose kind is `continuous`.
+    judges_non_masks: ClassVar[bool] = False
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = {**self.defaults, **(options or {})}

@@ -14,12 +14,12 @@ from masklint.model.scheme import (
     ENCODINGS,
     Consent,
     Scheme,
-    as_whole,
     gap,
     is_id_like,
     unknown_regions,
 )
 from masklint.schemes.inferred import infer_scheme, palette_conflict
+from masklint.schemes.stretching import stretch_conflict
 from masklint.storage.paths import name_of
 from masklint.wording import some
 
@@ -43,6 +43,8 @@ def settle_scheme(
         held = {value for record in records for value in record.tally.classes}
         thin = (v for v in scheme.values if all(abs(v - own) > TOLERANCE for own in held))
         scheme = replace(scheme, thin_classes=tuple(thin))
+    if scheme.kind in ("classes", "colours") and not scheme.values_declared:
+        scheme = replace(scheme, stretch_conflict=stretch_conflict(records, scheme))
     return replace(scheme, consent=consent, background=_background(scheme))
 
 
@@ -71,7 +73,7 @@ def _declared_over_inferred(
     if declared.kind == "binary" and declared.ignore_value is not None:
         raise MasklintError("A binary set has no ignore value. Use --kind classes with it.")
     scheme = infer_scheme(records, words, declared.kind)
-    if ignore is not None and scheme.kind != "soft":
+    if ignore is not None and not scheme.is_graded:
         kind: Kind = "colours" if scheme.colour else "classes"
         scheme = infer_scheme(records, words, "instances" if scheme.kind == "instances" else kind)
         values = tuple(sorted(scheme.legal - {ignore}))
@@ -80,7 +82,10 @@ def _declared_over_inferred(
         scheme = replace(scheme, values=(0, FOREGROUNDS[declared.encoding]))
     if scheme.kind in ("binary", "classes") and not declared.kind and not declared.classes:
         scheme = replace(scheme, palette_conflict=palette_conflict(records))
-    if table is None or (scheme.kind in ("soft", "instances") and (declared.kind or table.source)):
+    # Many classes look like instances, but a framework that reads the table has none.
+    instances = scheme.kind == "instances" and (declared.kind or not (table and table.binding))
+    has_no_classes = scheme.is_graded or instances
+    if table is None or (has_no_classes and (declared.kind or table.source)):
         return scheme
 
     stated = _from_table(scheme, table, declared.kind, ignore)
@@ -99,7 +104,7 @@ def _from_table(
     listed: tuple[Value, ...] = table.colours if colour else table.ids
     names = {value: name for value, name in zip(listed, table.names, strict=True) if name}
     # Tables leave the ignore value out. A typed list means exactly what it says.
-    if ignore is None and table.source and inferred.ignore not in listed:
+    if ignore is None and table.source and not table.binding and inferred.ignore not in listed:
         ignore = inferred.ignore
     values = tuple(sorted(set(listed) - {ignore}))
     if kind is None:
@@ -115,6 +120,8 @@ def _from_table(
         colour=colour,
         kind_declared=inferred.kind_declared or not table.source,
         values_declared=True,
+        outvoted={},
+        colour_map="",
         names=names,
         table_ids={value: at for at, value in enumerate(v for v in listed if v != ignore)},
         table=table.source,
@@ -125,7 +132,7 @@ def _is_read_by_colour(inferred: Scheme, table: ClassTable) -> bool:
     """Whether the masks hold a table's colours, and not its ids. Greys are colours too."""
     if not table.colours or inferred.colour:
         return bool(table.colours)
-    if set(map(as_whole, inferred.values)) <= set(table.ids):
+    if set(inferred.values) <= set(table.ids):
         return False
     if not table.source:
         return True
@@ -140,7 +147,7 @@ def _covers_foreground(stated: Scheme, inferred: Scheme) -> bool:
     return (
         inferred.kind != "binary"
         or (stated.colour and not inferred.colour)
-        or as_whole(inferred.foreground) in stated.legal
+        or inferred.foreground in stated.legal
     )
 
 

@@ -23,13 +23,11 @@ from masklint.model.scheme import (
     is_id_like,
     own_foreground,
 )
+from masklint.schemes.graded import is_continuous, is_soft
+from masklint.schemes.outvoting import as_the_set_has_it, find_outvoted
+from masklint.schemes.palettes import colour_map_levels, voc_ids
 
-_SOFT_WORDS = {"alpha", "matte", "mattes", "soft", "pha"}
 _INSTANCE_WORDS = {"instance", "instances", "inst", "object", "objects", "panoptic"}
-#: Pixels far from every class per edge pixel. A mask enlarged four times stays below this.
-_SOFT_EDGE_WIDTH = 4.6
-#: In a set that is named as soft, it is enough that the edges are not plainly hard.
-_NAMED_SOFT_EDGE_WIDTH = 0.2
 #: A flat colour that has moved further than this, in a palette or under noise, is another one.
 _SAME_COLOUR = TOLERANCE / 2
 
@@ -84,18 +82,29 @@ def infer_scheme(
 
     `words` are those of the set's name. `kind`, if declared, leaves only the values to infer.
     """
+    if kind is None and is_continuous([r for r in records if r.tally.distinct > 1]):
+        return Scheme(kind="continuous")
     records = _without_photos(records)
     non_blank = [record for record in records if record.tally.distinct > 1] or records
     colour = _is_colour(non_blank, kind)
     alpha_held = 2 * sum(record.layout == "alpha" for record in non_blank) > len(non_blank)
     base = Scheme(kind="soft", colour=colour, kind_declared=kind is not None, alpha_held=alpha_held)
-    if kind == "soft" or (kind is None and not colour and _is_soft(non_blank, words)):
+    layered = 2 * sum(record.layout == "bands" for record in non_blank) > len(non_blank)
+    base = replace(base, layered=layered)
+    if kind == "soft" or (kind is None and not colour and is_soft(non_blank, words)):
         return base
     comparable = [record for record in records if colour or record.layout != "colour"]
-    return _discrete_scheme(base, non_blank, _without_outvoted(comparable, non_blank), words, kind)
+    # A 1-bit file fits any encoding, so its 1 is no id beside the values of deeper files.
+    if any(record.header.bits > 1 and not record.header.palette for record in non_blank):
+        comparable = [r for r in comparable if r.header.bits > 1 or r.header.palette] or comparable
+    voters = _without_off_white(comparable, non_blank)
+    if kind in (None, "binary") and (outvoted := find_outvoted(voters, colour)):
+        base = replace(base, outvoted=outvoted)
+        voters = [as_the_set_has_it(record, outvoted) for record in voters]
+    return _discrete_scheme(base, non_blank, voters, words, kind)
 
 
-def _without_outvoted(records: Sequence[Record], non_blank: Sequence[Record]) -> Sequence[Record]:
+def _without_off_white(records: Sequence[Record], non_blank: Sequence[Record]) -> Sequence[Record]:
     """In a black and white set, a noisy file's off-white or off-black is no class."""
     plain = sum(record.tally.classes == (0, 255) for record in non_blank)
     if 2 * plain <= len(non_blank):
@@ -136,15 +145,36 @@ def _discrete_scheme(
     per_file = _classes_per_file(records, colour)
     values = tuple(sorted(set().union(*per_file)))
     nodata = _nodata(records, values)
+    if colour and kind != "instances" and (mapped := _through_colour_map(base, values, kind)):
+        return mapped
     if kind == "binary" or (kind is None and nodata in (None, 0) and _is_binary(per_file, colour)):
         return _binary_scheme(replace(base, kind="binary"), records, values)
-    ignore = nodata if nodata is not None or colour else _ignore_value(values, records)
+    ignore = nodata if nodata is not None else _ignore_value(values, records, colour)
     return replace(
         base,
         kind=kind or _multi_class_kind(non_blank, words, ignore, colour),
         values=tuple(value for value in values if value != ignore),
         ignore=ignore,
         background=_background(records, colour),
+    )
+
+
+def _through_colour_map(
+    base: Scheme, values: tuple[Value, ...], kind: Kind | None
+) -> Scheme | None:
+    """Return the scheme of colours that all lie on a colour map, ranked in its order."""
+    found = colour_map_levels(values) if len(values) > 1 and 0 not in values else None
+    if not found or (kind == "binary" and len(values) > 2):
+        return None
+    ranked = [value for _, value in sorted(zip(found[1], values, strict=True))]
+    ranks = {value: rank for rank, value in enumerate(ranked)}
+    return replace(
+        base,
+        kind="colours",
+        values=values,
+        background=ranked[0],
+        table_ids=ranks,
+        colour_map=found[0],
     )
 
 
@@ -166,12 +196,6 @@ def _look_different(value: Value, one: int, other: int) -> bool:
     return dark or gap(one, other, True) > _SAME_COLOUR
 
 
-def _is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
-    widths = [record.tally.noise.edge_width if record.tally.noise else 0 for record in records]
-    named = bool(words & _SOFT_WORDS)
-    return bool(widths) and median(widths) > (_NAMED_SOFT_EDGE_WIDTH if named else _SOFT_EDGE_WIDTH)
-
-
 def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[Value]]:
     """Return the combinations of classes that files hold. Clean files are believed first."""
     exact: set[frozenset[Value]] = set()
@@ -187,12 +211,20 @@ def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[
             if tally.noise is None and len(classes) < tally.distinct:
                 with_thin_values.append(record)
     known = set().union(*exact)
-    known |= _thin_classes(with_thin_values, known, len(records), colour)
+    thin = _thin_classes(with_thin_values, known, len(records), colour)
+    known |= thin - _blurred_rims(with_thin_values, known)
     if known <= {0} and not noisy and not colour:  # landmarks, which never fill a region
         known.update(v for record in with_thin_values for v in record.tally.values if v == int(v))
     for record in with_thin_values:
         exact.add(frozenset(known.intersection(in_terms_of(record.tally.values, record, colour))))
     return exact | _noisy_classes_per_file(noisy, known, colour)
+
+
+def _blurred_rims(records: Sequence[Record], solid: set[Value]) -> set[Value]:
+    """Return the ids that fill a region nowhere, if they form broken rims in most masks."""
+    broken = [record.rims.ids for record in records if record.rims and record.rims.broken]
+    ids: set[Value] = {id_ for own in broken for id_ in own if id_ not in solid}
+    return ids if 2 * len(broken) > len(records) and len(ids) > 1 else set()
 
 
 class _ThinValue(NamedTuple):
@@ -211,12 +243,16 @@ class _SolidClasses:
         self.values, self.colour = values, colour
         self.are_ids = not colour and is_id_like(tuple(sorted(values | {0})))
         self.top_id = max((value for value in values if value not in WHITES), default=0)
-        self.foregrounds = len(values - {0})
+        # With nothing else solid, white is the unlabelled ground that scribbles are drawn on.
+        self.foregrounds = 0 if values == {255} else len(values - {0})
+        self.are_packed_ids = colour and self.foregrounds > 1 and all(map(_is_dark, values))
 
     def expects(self, thin: _ThinValue) -> bool:
         """Whether a thin value is the background, the ignore value or a further id."""
         if thin.value == 0 or (self.are_ids and thin.value == 255):
             return True
+        if self.are_packed_ids:
+            return _is_dark(thin.value)
         return self._continues_ids(thin.value) or (thin.linked and self._is_near_ids(thin.value))
 
     def _continues_ids(self, value: Value) -> bool:
@@ -230,6 +266,11 @@ class _SolidClasses:
 
     def are_far_from(self, value: Value) -> bool:
         return all(gap(value, other, self.colour) > TOLERANCE for other in self.values)
+
+
+def _is_dark(colour: Value) -> bool:
+    """Whether a colour is too near black to be seen, as an id in one channel is."""
+    return gap(colour, 0, True) < SMALL_ID_LIMIT
 
 
 def _thin_classes(
@@ -396,8 +437,13 @@ def _guess_foreground(foregrounds: list[Value], records: Sequence[Record]) -> Va
     return 1 if 0 < high < SMALL_ID_LIMIT else full_scale(high, False)
 
 
-def _ignore_value(values: tuple[Value, ...], records: Sequence[Record]) -> Value | None:
-    """Return the only negative value, or a white that stands apart from the ids, or None."""
+def _ignore_value(
+    values: tuple[Value, ...], records: Sequence[Record], colour: bool
+) -> Value | None:
+    """Return the VOC palette's void, the only negative value, or a white apart from the ids."""
+    void = [value for value, id_ in (voc_ids(values, colour) or {}).items() if id_ == 255]
+    if void or colour:
+        return min(void, default=None)
     negative = [value for value in values if value < 0]
     if len(negative) == 1:
         return negative[0]
@@ -433,7 +479,7 @@ def _multi_class_kind(
 
 def _holds_instances(records: Sequence[Record], ignore: Value | None) -> bool:
     """Whether the masks hold too many values for classes, or number their objects afresh."""
-    objects = [_objects(record, ignore) for record in records if record.tally.noise is None]
+    objects = [_objects(record, ignore) for record in records if not record.is_compressed]
     if not objects:
         return False
     counts = [count for count, _ in objects]
@@ -446,6 +492,10 @@ def _holds_instances(records: Sequence[Record], ignore: Value | None) -> bool:
 def _objects(record: Record, ignore: Value | None) -> tuple[int, Value]:
     """Return how many values a mask has besides 0 and `ignore`, and the highest of them."""
     tally = record.tally
+    if tally.noise or any(isinstance(value, float) for value in tally.values):
+        # Rims are no objects. Nor are a colour mask's flat spots, which noise multiplies.
+        solid = set(tally.classes) - {0, ignore} if record.layout != "colour" else set()
+        return len(solid), max(solid, default=0)
     count = tally.distinct - (tally.low == 0) - (ignore in tally.values)
     return count, tally.values[-2] if tally.high == ignore and count else tally.high
 

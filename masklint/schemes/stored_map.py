@@ -6,7 +6,7 @@ from masklint.config.classes import ValueMap, parse_map
 from masklint.config.settings import Kind
 from masklint.measure.distances import TOLERANCE
 from masklint.measure.mask import Record
-from masklint.model.scheme import Consent, Scheme, as_whole
+from masklint.model.scheme import Consent, Scheme
 
 #: unsure: its values are both old and new ones, as after a swap. same: the map changes nothing.
 Numbering = Literal["old", "new", "unsure", "same"]
@@ -45,7 +45,7 @@ class StoredMap:
         if self.colour:
             return "old" if record.header.channels > 1 or record.header.palette else "new"
         tally = record.tally
-        values = {as_whole(value) for value in (tally.classes if tally.noise else tally.values)}
+        values = set(tally.classes if tally.noise else tally.values)
         slack = TOLERANCE if record.is_compressed else 0
         if any(abs(value - old) <= slack for value in values for old in self._only_old):
             return "old"

@@ -13,7 +13,8 @@ class ChannelCount(Rule):
     Converting to grey erases a label that is held in alpha.
 
     ## How to fix it
-    Run `masklint fix`, which keeps the label and drops the rest.
+    Run `masklint fix`, which keeps the label and drops the rest. A cut-out, whose colours are a
+    photo, needs `--kind binary` as well.
     """
 
     name = "channel-count"
@@ -24,7 +25,9 @@ class ChannelCount(Rule):
 
     def check_mask(self, sample: Sample, masks: MaskSet) -> Problem | None:
         record = sample.record
-        if record.header.channels == 1 or not (fault := _fault(record, masks.scheme)):
+        if record.header.channels == 1 or masks.scheme.layered:
+            return None
+        if not (fault := _fault(record, masks.scheme)):
             return None
         cause, message = fault
         return Problem(sample.path, message, {"cause": cause, "channels": record.header.channels})
@@ -33,6 +36,8 @@ class ChannelCount(Rule):
 def _fault(record: Record, scheme: Scheme) -> tuple[str, str] | None:
     channels = record.header.channels
     colours = scheme.colour and scheme.kind != "binary"
+    if record.alpha == "cut-out":
+        return "label-in-alpha", "the label is in the alpha channel, and the colours are a photo"
     if record.layout == "alpha":
         return "label-in-alpha", "the label is in the alpha channel"
     if record.layout == "equal" and not colours:

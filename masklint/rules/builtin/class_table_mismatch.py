@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
-from masklint.rules import MaskSet, Problem, Rule
+from masklint.config.classes import is_binding
+from masklint.rules import Clean, MaskSet, Problem, Rule
 
 
 class ClassTableMismatch(Rule):
@@ -9,6 +10,7 @@ class ClassTableMismatch(Rule):
     ## What it finds
     A table, found beside the data or passed to `--classes`, that most masks contradict. The
     scheme is then inferred instead. Colours that are nearly right still lend their names.
+    It is an error for `dataset.json`, because nnU-Net rejects any value that is not listed there.
 
     ## Why it matters
     A loader that looks values up in the table finds no class for them, and usually makes them
@@ -25,6 +27,10 @@ class ClassTableMismatch(Rule):
         scheme = masks.scheme
         if scheme.table_misfit:
             details = {"table": masks.show(scheme.table)}
-            yield Problem(
-                masks.layout.folder, scheme.table_misfit, details, related=(scheme.table,)
-            )
+            problem = Problem(masks.layout.folder, scheme.table_misfit, details)
+            problem.related = (scheme.table,)
+            if is_binding(scheme.table):
+                problem.severity = "error"
+                # Another encoding of a binary set is all that `fix` changes unasked.
+                problem.edit = Clean() if scheme.kind == "binary" else None
+            yield problem

@@ -26,7 +26,7 @@ class EmptyMask(Rule):
 
     name = "empty-mask"
     headline = "{masks} {are} empty"
-    superseded_by = ("non-finite", "non-binary")
+    superseded_by = ("non-finite", "non-binary", "single-value")
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         empty = [s for s, area in zip(masks.samples, masks.areas, strict=True) if not area]

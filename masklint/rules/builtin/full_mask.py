@@ -22,7 +22,7 @@ class FullMask(Rule):
 
     name = "full-mask"
     headline = "{masks} {are} all foreground"
-    superseded_by = ("not-a-mask",)
+    superseded_by = ("not-a-mask", "single-value", "non-binary")
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind != "binary":

@@ -2,15 +2,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from masklint.model.finding import Finding
-from masklint.model.scheme import stray_pixels, stray_values
+from masklint.model.scheme import outvoted_values, stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
-from masklint.wording import count
 
 # Scattered pixels are strays up to this share of the mask, or this number in a tiny one.
 _STRAY_SHARE, _STRAY_PIXELS = 0.02, 32
 _CAUSES = {
     "interpolation": "along edges, as smooth resizing or anti-aliasing leaves them",
     "stray-pixels": "in stray pixels",
+    "outvoted": "where the other masks have their foreground",
     "unknown": "in patches",
 }
 
@@ -20,7 +20,8 @@ class NonBinary(Rule):
 
     ## What it finds
     In-between values that JPEG does not explain. `details.cause` is `interpolation` when they
-    line the edges, `stray-pixels` when they are few and scattered, and otherwise `unknown`.
+    line the edges, `stray-pixels` when they are few and scattered, `outvoted` when one file has
+    another foreground than the rest, such as 254, and otherwise `unknown`.
 
     ## Why it matters
     Each loader draws the edge somewhere else, so scores depend on one line of loading code.
@@ -34,7 +35,7 @@ class NonBinary(Rule):
     name = "non-binary"
     severity = "error"
     headline = "{masks} {have} values between background and foreground"
-    superseded_by = ("not-a-mask", "jpeg-artefacts", "unknown-class")
+    superseded_by = ("not-a-mask", "jpeg-artefacts", "unknown-class", "fractional-ids")
     remedy = "clean"
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
@@ -52,8 +53,12 @@ class NonBinary(Rule):
                         if few and set(values).isdisjoint(tally.classes)
                         else "unknown"
                     )
-                message = f"{count(pixels, 'pixel')} of {masks.scheme.examples(values)}"
-                message += "" if cause == "unknown" else f" ({cause})"
+                message = masks.scheme.pixels_with(pixels, values)
+                if outvoted_values(sample.record, masks.scheme):
+                    cause = "outvoted"
+                    message += f", where the set has {masks.scheme.foreground:g}"
+                elif cause != "unknown":
+                    message += f" ({cause})"
                 details = {"cause": cause, "values": tally.distinct, "noisy_pixels": pixels}
                 yield Problem(sample.path, message, details, pixels)
 

@@ -1,31 +1,55 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from masklint.model.finding import Finding
 from masklint.rules import MaskSet, Problem, Rule
+from masklint.schemes.graded import is_scan
 from masklint.wording import count
 
 
 class NotAMask(Rule):
-    """A photo, overlay or scan among the masks.
+    """A photo, scan or depth map where a mask should be.
 
     ## What it finds
     Files with many values and no flat regions, where a mask has few values and little else.
+    A whole set of smooth maps, such as depth or distances, gets one warning. No other rule judges
+    a set that holds no masks, and `fix` leaves it alone.
 
     ## Why it matters
-    Its brightness is taken for a label. Often the image was saved over the mask, or two folders
-    were swapped.
+    Its values are taken for labels. Often the image was saved over the mask, or two folders were
+    swapped.
 
     ## How to fix it
-    Restore the real mask. If the wrong folder was taken for masks, pass `--masks`.
+    Restore the real mask. If the wrong folder was taken for masks, pass `--masks` or `--exclude`.
     """
 
     name = "not-a-mask"
     severity = "error"
-    headline = "{files} among the masks look{s} like a photo"
+    headline = "{files} among the masks look{s} like a photo or scan"
+    judges_non_masks = True
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
+        continuous = masks.scheme.kind == "continuous"
+        if continuous and 2 * sum(is_scan(s.record) for s in masks.samples) <= len(masks.samples):
+            yield _continuous_maps(masks)
+            return
         for sample in masks.samples:
             record = sample.record
             if record.tally.noise and record.is_photo(masks.scheme.may_be_soft):
                 noun = "colour" if record.layout == "colour" else "value"
                 message = f"{count(record.tally.distinct, noun)}, and few flat regions"
                 yield Problem(sample.path, message, {"values": record.tally.distinct})
+
+    def heading(self, findings: Sequence[Finding]) -> str:
+        if "range" in findings[0].details:
+            return "these files are continuous maps, not masks"
+        return super().heading(findings)
+
+
+def _continuous_maps(masks: MaskSet) -> Problem:
+    tallies = [sample.record.tally for sample in masks.samples]
+    low, high = min(tally.low for tally in tallies), max(tally.high for tally in tallies)
+    message = (
+        f"their values run smoothly from {low:.5g} to {high:.5g}, as depth or distance does, so "
+        "they are not masks and were left alone. If they are soft masks, pass --kind soft"
+    )
+    return Problem(masks.layout.folder, message, {"range": [low, high]}, severity="warning")

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
-from masklint.model.scheme import stray_pixels, stray_values
+from masklint.model.scheme import outvoted_values, stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
-from masklint.wording import count
 
 _MAX_DETAILED = 16  # blur leaves hundreds of values
 
@@ -12,6 +11,7 @@ class StrayValues(Rule):
 
     ## What it finds
     Values that fill a region nowhere in the set, and edges that smooth resizing has blended.
+    Also a level that a few files have in place of the set's, such as 128 for 127.
     A small or rare class is not reported: classes have flat interiors, and artefacts do not.
 
     ## Why it matters
@@ -25,7 +25,7 @@ class StrayValues(Rule):
     name = "stray-values"
     severity = "error"
     headline = "{masks} {have} values that are no class"
-    superseded_by = ("not-a-mask", "jpeg-artefacts", "unknown-class")
+    superseded_by = ("not-a-mask", "jpeg-artefacts", "unknown-class", "fractional-ids")
     remedy = "clean"
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
@@ -35,9 +35,13 @@ class StrayValues(Rule):
         for sample in masks.samples:
             if pixels := stray_pixels(sample.record, scheme):
                 noise, values = sample.record.tally.noise, stray_values(sample.record, scheme)
-                cause = noise.cause if noise else "stray-pixels"
-                message = f"{count(pixels, 'pixel')} of {scheme.examples(values)}"
-                if cause == "interpolation":
+                cause: str = noise.cause if noise else "stray-pixels"
+                cause = "interpolation" if sample.record.rims else cause
+                message = scheme.pixels_with(pixels, values)
+                if odd := outvoted_values(sample.record, scheme):
+                    cause, usual = "outvoted", scheme.code(scheme.outvoted[odd[0]])
+                    message += f", where the set has {usual} for {scheme.code(odd[0])}"
+                elif cause == "interpolation":
                     message += ", along edges"
                 codes = [scheme.code(value) for value in values[:_MAX_DETAILED]]
                 details = {"cause": cause, "values": codes, "noisy_pixels": pixels}

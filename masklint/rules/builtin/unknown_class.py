@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from masklint.model.scheme import in_terms_of, is_id_like, unknown_regions
 from masklint.rules import MaskSet, Problem, Rule
-from masklint.wording import count, some
 
 
 class UnknownClass(Rule):
@@ -22,7 +21,7 @@ class UnknownClass(Rule):
     name = "unknown-class"
     severity = "error"
     headline = "{masks} {have} values outside the declared classes"
-    superseded_by = ("not-a-mask",)
+    superseded_by = ("not-a-mask", "fractional-ids")
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         scheme = masks.scheme
@@ -41,7 +40,7 @@ class UnknownClass(Rule):
                 pairs = zip(own, record.tally.counts, strict=True)
                 pixels = sum(number for value, number in pairs if value in unknown)
                 codes = [scheme.code(value) for value in unknown]
-                message = f"{count(pixels, 'pixel')} of {some(codes)}"
-                if 255 in unknown and ids:
+                message = scheme.pixels_with(pixels, unknown)
+                if 255 in unknown and ids and scheme.ignore is None:
                     message += "; if 255 means ignore, pass --ignore-value 255"
                 yield Problem(sample.path, message, {"values": codes, "pixels": pixels}, pixels)
