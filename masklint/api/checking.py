@@ -5,6 +5,7 @@ from typing import Unpack
 from masklint.api.options import Options, Paths, run_with
 from masklint.discovery.vocabulary import split_order
 from masklint.engine.run import Audit
+from masklint.fixing.advising import advise
 from masklint.model.finding import Finding
 from masklint.model.scheme import SchemeKind
 from masklint.storage.paths import common_folder, parent
@@ -57,7 +58,9 @@ def check(paths: Paths = (), **options: Unpack[Options]) -> CheckResult:
 def audit(paths: Paths = (), **options: Unpack[Options]) -> Audit:
     """`check`, keeping every record."""
     with run_with(paths, options) as run:
-        return run.audit()
+        result = run.audit()
+        result.advice = advise(result, run)
+        return result
 
 
 def summarise(audit: Audit) -> CheckResult:

@@ -15,7 +15,12 @@ _FOR_FIX = "threshold encoding keep_names output unsafe_fixes select map to_ids 
 _FLAGS = {"splits": "--split", "plugins": "--plugin"}
 
 
-def suggest(paths: Sequence[str], given: Mapping[str, Any], command: str) -> str:
+def suggest(
+    paths: Sequence[str], given: Mapping[str, Any], command: str, only: str | None = None
+) -> str:
+    """`only` takes the place of the paths. An option in `command` outranks the same one given."""
+    paths = [only] if only else paths
+    given = {name: value for name, value in given.items() if f"--{name} " not in command}
     names = f"{_ALWAYS} {_FOR_FIX if command.startswith('fix') else ''}".split()
     if command == "undo":
         folders = [re.split(r"[^/]*[*?]", glob)[0] or "." for glob in given.get("masks") or ()]

@@ -1,7 +1,8 @@
 """Applying the rules to measured sets. One cause gives one finding."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from masklint.config.settings import Settings
 from masklint.engine.registry import crashed
@@ -43,6 +44,23 @@ def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) ->
                 findings.append(_finding(rule, problem, masks, settings))
     findings.sort(key=lambda finding: (finding.path, finding.rule))
     return findings
+
+
+def merge_alike(
+    findings: Sequence[Finding], sets: Sequence[MaskSet], rules: Mapping[str, Rule]
+) -> list[Finding]:
+    """Return the findings, after each rule has had the chance to sum up its own in a set."""
+    groups: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.set_name, finding.rule, finding.severity].append(finding)
+    by_name, reported = {masks.name: masks for masks in sets}, []
+    for (name, rule, _), own in groups.items():
+        if problem := rules[rule].merge(own, by_name[name]):
+            one = replace(own[0], path=problem.path, message=problem.message)
+            one.details, one.related = problem.details, tuple(finding.path for finding in own)
+            own = [one]
+        reported += own
+    return sorted(reported, key=lambda finding: (finding.path, finding.rule))
 
 
 def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -> Finding:

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from masklint.config.loading import reload_settings
 from masklint.config.settings import Settings
 from masklint.engine.baseline import without_accepted
-from masklint.engine.judging import judge
+from masklint.engine.judging import judge, merge_alike
 from masklint.engine.measuring import Measurer
 from masklint.engine.survey import Survey, find_datasets, measure_sets
 from masklint.engine.workers import Progress, Workers
 from masklint.errors import MasklintError
+from masklint.model.advice import Advice
 from masklint.model.finding import Finding
 from masklint.rules import MaskSet, Rule
 from masklint.storage.local import Storage
@@ -29,17 +31,23 @@ class Audit:
     findings: list[Finding]
     #: How many findings a baseline hides.
     accepted: int = 0
+    advice: Advice = field(default_factory=Advice)
 
     @property
     def sets(self) -> list[MaskSet]:
         return self.survey.sets
 
+    @cached_property
+    def reported(self) -> list[Finding]:
+        """The findings, with one for a set in place of many that say the same."""
+        return merge_alike(self.findings, self.sets, self.rules)
+
     def shown_findings(self) -> list[Finding]:
-        """The findings, with their paths as the user should see them."""
+        """The reported findings, with their paths as the user should see them."""
         show = self.survey.show
         return [
             Finding(f.rule, f.severity, show(f.path), f.message, f.fixable, f.details, f.set_name)
-            for f in self.findings
+            for f in self.reported
         ]
 
     @property

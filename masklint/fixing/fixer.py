@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
 from typing import get_args
@@ -20,7 +20,7 @@ from masklint.fixing.files import read_if_present
 from masklint.fixing.guards import dataset_root
 from masklint.fixing.list_files import ListFinder, ListUpdates
 from masklint.fixing.new_tree import NewTree
-from masklint.fixing.plan import FixOptions, SetPlan
+from masklint.fixing.plan import Change, FixOptions, SetPlan
 from masklint.fixing.planning import Planner
 from masklint.fixing.remembering import (
     ConfigUpdate,
@@ -34,6 +34,7 @@ from masklint.fixing.rewriting import CHANGED_MEANWHILE, Refusal, Scorer, rewrit
 from masklint.fixing.store import Store
 from masklint.fixing.undoing import carry_on
 from masklint.model.finding import Finding
+from masklint.model.scheme import own_foreground
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
 from masklint.storage.local import split_extension
 from masklint.storage.paths import common_folder, is_within, join, outermost, parent
@@ -195,7 +196,12 @@ class Fixer:
                 destination.add(Write(change.path, change.new_path, outcome.original, outcome.data))
                 old, new = self._show(change.path), self._show(change.new_path)
                 written.fixed[change.path] = Fixed(
-                    old, new, outcome.pixels_changed, outcome.area_lost, outcome.cause
+                    old,
+                    new,
+                    outcome.pixels_changed,
+                    outcome.area_lost,
+                    outcome.cause,
+                    _other_changes(change),
                 )
                 written.new_paths[change.path] = change.new_path
                 written.jpegs += change.record.is_compressed
@@ -285,7 +291,22 @@ class Fixer:
             or (finding.path in folders and finding.fixable)
             for finding in audit.findings
         ]
-        return [f for f, gone in zip(audit.shown_findings(), cured, strict=True) if not gone]
+        left = [f for f, gone in zip(audit.findings, cured, strict=True) if not gone]
+        return replace(audit, findings=left).shown_findings()
+
+
+def _other_changes(change: Change) -> list[str]:
+    """Return what becomes of a mask besides the cleaning of its pixels, in words."""
+    record, cleaning = change.record, change.cleaning
+    words = [edit.describe() for edit in cleaning.edits]
+    own = own_foreground(record, cleaning.scheme) if cleaning.foreground else None
+    if cleaning.mapping:
+        words.append("renumbered")
+    elif own != cleaning.foreground and record.tally.high > 0:
+        words.append(f"written as 0/{cleaning.foreground}")
+    if record.layout in ("equal", "alpha") or record.alpha != "none":
+        words.append("needless channels dropped")
+    return words
 
 
 def _table_writes(plans: Sequence[SetPlan]) -> Iterator[Write]:
@@ -304,10 +325,8 @@ def _summarise(plan: SetPlan, written: _Written) -> FixedSet:
     summary.blocked, summary.jpegs = plan.values.blocked, written.jpegs
     summary.proved_exact = sum(one.cause == "jpeg-replayed" for one in written.fixed.values())
     summary.foreground = cleaning.foreground
-    # OpenCV and Pillow's "L" read a 1-bit file as 0/255.
-    one_bit = any(change.record.header.bits == 1 for change in plan.changes)
     summary.re_encoded = bool(
-        written.fixed and cleaning.foreground and (plan.values.moves or one_bit)
+        written.fixed and cleaning.foreground and (plan.values.moves or plan.writes_zero_one)
     )
     scheme = cleaning.scheme
     for value, new in sorted((cleaning.mapping or {}).items(), key=lambda item: item[1]):

@@ -20,6 +20,7 @@ def dataset_root(plan: SetPlan, settings: Settings) -> str:
 class Guards:
     def __init__(self, audit: Audit, run: Run, options: FixOptions) -> None:
         self._run, self._in_place = run, not options.output
+        self._estimate = options.estimate
         self._images = {image for masks in audit.sets for image in masks.masks_of}
         masks = (path for own in audit.sets for path in own.layout.pairs)
         self._stems = Counter(split_extension(path.lower())[0] for path in masks)
@@ -50,7 +51,10 @@ class Guards:
             return None
         if not inside or not (is_within(masks_folder, folder) or is_within(folder, masks_folder)):
             return "it lies outside the dataset"
-        return None if os.access(folder, os.W_OK) else "its folder is read-only"
+        return None if self._may_write(folder) else "its folder is read-only"
+
+    def _may_write(self, folder: str) -> bool:
+        return self._estimate or os.access(folder, os.W_OK)
 
     def _refusal(self, change: Change, root: str) -> str | None:
         new = change.new_path
@@ -75,4 +79,4 @@ class Guards:
                 "its folder is outside the dataset, or links out of it. "
                 "Run fix there, or use --output"
             )
-        return None if os.access(folder, os.W_OK) else "its folder is read-only. Use --output DIR"
+        return None if self._may_write(folder) else "its folder is read-only. Use --output DIR"

@@ -20,6 +20,8 @@ class FixOptions:
     map: str | None = None
     to_ids: bool = False
     backup_dir: str | None = None
+    #: The plan only informs `check`, so it does not matter whether the folders can be written.
+    estimate: bool = False
 
 
 class Change(Struct, gc=False):
@@ -58,6 +60,13 @@ class SetPlan:
     refused: dict[str, str] = field(default_factory=dict)
     #: The old and the new bytes of each class table that has to follow.
     tables: dict[str, tuple[bytes, bytes]] = field(default_factory=dict)
+
+    @property
+    def writes_zero_one(self) -> bool:
+        """Whether masks that load as something else would become 0/1."""
+        # OpenCV and Pillow's "L" read a 1-bit file as 0/255.
+        one_bit = any(change.record.header.bits == 1 for change in self.changes)
+        return self.values.cleaning.foreground == 1 and bool(self.values.moves or one_bit)
 
     @property
     def holdouts(self) -> list[str]:

@@ -28,10 +28,11 @@ class Planner:
     def __init__(
         self, audit: Audit, run: Run, options: FixOptions, earlier: Mapping[MaskSet, Choice]
     ) -> None:
+        """`earlier` has the sets to plan, each with what `fix` has been told of it before."""
         self._audit, self._run, self._options, self._earlier = audit, run, options, earlier
         self._guards, self._sidecars = Guards(audit, run, options), Sidecars()
         self._choosers = {
-            masks: ValueChooser(masks, earlier[masks], audit, run, options) for masks in audit.sets
+            masks: ValueChooser(masks, earlier[masks], audit, run, options) for masks in earlier
         }
         self._edits: dict[str, list[Edit]] = defaultdict(list)
         for finding in filter(self.will_edit, audit.findings):
@@ -134,7 +135,9 @@ class Planner:
             needed |= drop_palette and header.palette
         if not needed:
             return
-        if reason := rewrite_obstacle(record, cleaning) or self._sidecars.obstacle(sample.path):
+        reasons = [edit.obstacle(header) for edit in cleaning.edits]
+        reasons += [rewrite_obstacle(record, cleaning), self._sidecars.obstacle(sample.path)]
+        if reason := next(filter(None, reasons), None):
             plan.refused[sample.path] = reason
         else:
             plan.changes.append(

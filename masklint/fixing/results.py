@@ -16,6 +16,8 @@ class Fixed:
     area_lost: float = field(default=0, repr=False)
     #: What accounts for the noisy pixels. With "jpeg-replayed", the result is proved exact.
     cause: str = field(default="none", repr=False)
+    #: What else became of it, such as "resized to 256x192".
+    changes: list[str] = field(default_factory=list, repr=False)
 
 
 @dataclass

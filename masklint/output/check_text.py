@@ -3,18 +3,31 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Protocol
 
 from masklint.api.checking import SetSummary, summarise_sets, summarise_unchecked
 from masklint.engine.run import Audit
-from masklint.output.digest import Cause, causes, fix_risks, scheme_origin, totals, value_histogram
+from masklint.output.digest import Cause, causes, scheme_origin, totals, value_histogram
+from masklint.output.loading_text import how_it_loads, looks_black
 from masklint.output.terminal import INDENT, LEVELS, bold, first_rows, loader_advice, table, wrap
 from masklint.rules import MaskSet
 from masklint.wording import count, percent, printable, some
 
-#: Makes a command such as `masklint fix PATH`, with the paths and options that the user gave.
-Command = Callable[[str], str]
 _MAX_SETS = 12
+#: The run ends on how this many kinds of set load.
+_MAX_LOADING_LINES = 2
+_IF_YOU_AGREE = {
+    "--unsafe-fixes": "If this guess is right",
+    "--kind": "If all that is not background is one foreground",
+    "--classes": "If these are all the classes",
+}
+
+
+class Command(Protocol):
+    """Makes a command such as `masklint fix PATH`, with the user's own paths and options."""
+
+    def __call__(self, command: str, only: str | None = None) -> str: ...
 
 
 def render_check(audit: Audit, command: Command, verbose: bool) -> Iterator[str]:
@@ -81,7 +94,7 @@ def _describe_cause(cause: Cause, limit: int | None, brief: bool) -> Iterator[st
         yield from first_rows([(cause.masks.show(f.path), f.message) for f in findings], limit)
     reasons = Counter(f.details["not_fixable"] for f in findings if "not_fixable" in f.details)
     for reason, number in reasons.most_common(1):
-        example = f"{reasons.total():,} cannot be fixed"
+        example = f"A plain fix leaves {count(reasons.total(), 'file')}"
         yield from wrap(
             f"{example}{'' if number == reasons.total() else '. For example'}: {reason}.", INDENT
         )
@@ -106,20 +119,48 @@ def _histogram(masks: MaskSet) -> Iterator[str]:
 
 
 def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
-    verdict = bold(totals(audit))
+    verdict, advice = bold(totals(audit)), audit.advice
     guessed = [masks for masks in audit.sets if masks.guessed]
     if any(finding.fixable for finding in audit.findings):
         if brief:
             yield f"{verdict} Run: {printable(command('fix'))}"
             return
         yield f"{verdict} Preview with: {printable(command('fix --dry-run'))}"
-        yield from loader_advice(*fix_risks(audit))
-    elif audit.findings:
+        yield from loader_advice(advice.writes_zero_one, advice.renames)
+    elif audit.findings and not advice.ways_on:
         worst = min(audit.findings, key=lambda finding: finding.severity).rule
         yield f"{verdict} What to do: {printable(command(f'rules {worst}'))}"
     else:
         yield verdict
-    if guessed and not brief:
-        yield from wrap(
-            f"{guessed[0].name} was only guessed to hold masks. Confirm it with --masks."
-        )
+    ways = {(way.options, way.folder) for way in advice.ways_on}
+    for options, folder in sorted(ways, key=str)[:_MAX_LOADING_LINES]:
+        preview = command(f"fix --dry-run {options}", folder and audit.survey.show(folder))
+        yield f"  {_IF_YOU_AGREE[options.split()[0]]}: {printable(preview)}"
+    if brief:
+        return
+    for line in _closing_lines(audit, command):
+        yield from wrap(line, "  ")
+    if guessed:
+        names = some([masks.name for masks in guessed], 2)
+        verb = "was" if len(guessed) == 1 else "were"
+        yield from wrap(f"{names} {verb} only guessed to hold masks. Confirm that with --masks.")
+
+
+def _closing_lines(audit: Audit, command: Command) -> Iterator[str]:
+    """What a run without errors has still to say."""
+    errors = any(finding.severity == "error" for finding in audit.findings)
+    # A finding that gives its own map or command has said how its set loads.
+    told = {f.set_name for f in audit.findings if "fix_with" in f.details}
+    lines: dict[str, str] = {}
+    for masks in (masks for masks in audit.sets[:_MAX_SETS] if masks.name not in told):
+        options = audit.advice.conversions.get(masks.name)
+        only = masks.show(masks.layout.folder) if len(audit.sets) > 1 else None
+        shared = bool(masks.tag) and len(audit.sets) > 1  # the command would take in other sets
+        convert = None if options is None or shared else command(f"fix {options}".strip(), only)
+        if text := looks_black(masks) if errors else how_it_loads(masks, convert):
+            lines.setdefault(masks.scheme.describe(), f"{masks.name}: {text}" if only else text)
+    yield from list(lines.values())[:_MAX_LOADING_LINES]
+    if errors:
+        return
+    if not audit.settings.deep and any(masks.images for masks in audit.sets):
+        yield "Images were not decoded. --deep also finds misaligned masks and leaks across splits."

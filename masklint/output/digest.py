@@ -1,5 +1,6 @@
 """An audit boiled down: findings by cause, and the verdict. Shared by text, Markdown and HTML."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ class Cause(NamedTuple):
     @property
     def is_noise(self) -> bool:
         """Whether a histogram of values would show it."""
-        return "noisy_pixels" in self.findings[0].details
+        details = self.findings[0].details
+        return "noisy_pixels" in details and details.get("cause") != "outvoted"
 
     @property
     def summary(self) -> str:
@@ -35,7 +37,7 @@ def causes(audit: Audit) -> list[Cause]:
     """Errors first, then the commonest."""
     sets = {masks.name: masks for masks in audit.sets}
     groups: dict[tuple[str, str, Severity], list[Finding]] = defaultdict(list)
-    for finding in audit.findings:
+    for finding in audit.reported:
         groups[finding.set_name, finding.rule, finding.severity].append(finding)
     found = [
         Cause(sets[name], audit.rules[rule], severity, sorted(own, key=lambda f: -f.weight))
@@ -54,12 +56,11 @@ def causes(audit: Audit) -> list[Cause]:
 
 def totals(audit: Audit) -> str:
     """Such as "12 errors (9 fixable) and 1 warning."."""
-    levels = Counter(finding.severity for finding in audit.findings)
-    fixable = sum(f.fixable for f in audit.findings if f.severity == "error")
+    levels = Counter(finding.severity for finding in audit.reported)
+    fixable = sum(f.fixable for f in audit.reported if f.severity == "error")
     parts = []
     if errors := levels["error"]:
-        share = "all" if fixable == errors else f"{fixable:,}" if fixable else "none"
-        parts.append(f"{count(errors, 'error')} ({share} fixable)")
+        parts.append(f"{count(errors, 'error')} ({_how_fixable(audit, errors, fixable)})")
     if levels["warning"]:
         parts.append(count(levels["warning"], "warning"))
     text = " and ".join(parts) if errors else ", ".join(["No errors", *parts])
@@ -69,31 +70,23 @@ def totals(audit: Audit) -> str:
     return f"{text if parts else 'No problems found'}.{accepted}"
 
 
+def _how_fixable(audit: Audit, errors: int, fixable: int) -> str:
+    if not audit.advice.ways_on:
+        return f"{'all' if fixable == errors else f'{fixable:,}' if fixable else 'none'} fixable"
+    spelt = (re.sub(r"(?<=--classes) .*", "", way.options) for way in audit.advice.ways_on)
+    options = " or ".join(dict.fromkeys(spelt))
+    left = sum(f.severity == "error" and not f.fixable for f in audit.findings)
+    cures_all = sum(way.errors for way in audit.advice.ways_on) == left
+    if fixable:
+        return f"{fixable:,} fixable, and {'the rest' if cures_all else 'more'} with {options}"
+    return f"{'all' if cures_all else 'some'} fixable with {options}"
+
+
 def scheme_origin(masks: MaskSet) -> str:
     scheme = masks.scheme
     if scheme.values_declared and scheme.table:
         return f"from {masks.show(scheme.table)}"
     return "declared" if scheme.kind_declared else "inferred"
-
-
-def fix_risks(audit: Audit) -> tuple[bool, bool]:
-    """Whether a plain `fix` would turn masks into 0/1, and whether it would rename some."""
-    names = {finding.set_name for finding in audit.findings if finding.fixable}
-    zero_one = renames = False
-    for masks in audit.sets:
-        if masks.name in names:
-            whole = not audit.settings.staged and audit.survey.scope.holds(masks.layout.folder)
-            binary = masks.scheme.kind == "binary" and whole
-            chosen = masks.declared.encoding or masks.profile
-            one_bit = any(sample.record.header.bits == 1 for sample in masks.samples)
-            zero_one |= binary and (one_bit or masks.scheme.foreground != 1) and not chosen
-            kept = audit.settings.keep_names or masks.stored.choice.keep_names
-            renames |= not kept and any(
-                s.record.header.lossy
-                or (binary and s.record.header.fits_png and not s.path.endswith(".png"))
-                for s in masks.samples
-            )
-    return zero_one, renames
 
 
 def value_histogram(masks: MaskSet) -> Counter[int]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
 from masklint.evaluation.readings import READINGS
-from masklint.fixing.results import FixResult, Refused, UndoResult
+from masklint.fixing.results import Fixed, FixResult, Refused, UndoResult
 from masklint.output.formats import finding_json, to_json
 from masklint.output.terminal import bold, first_rows, loader_advice, notes, table, wrap
 from masklint.wording import count, percent, printable, some
@@ -51,7 +51,7 @@ def render_fix(
         (
             fixed.path
             + (f" -> {fixed.new_path.rpartition('/')[2]}" * (fixed.new_path != fixed.path)),
-            f"{count(fixed.pixels_changed, 'pixel')} cleaned",
+            _what_changed(fixed),
         )
         for fixed in sorted(result.fixed, key=lambda fixed: -fixed.pixels_changed)
     ]
@@ -89,6 +89,18 @@ def render_fix(
         yield "Look at the changes, `git add` them, and commit again."
     elif result.fixed:
         yield from _damage(result)
+
+
+def _what_changed(fixed: Fixed) -> str:
+    verb = (
+        "changed"
+        if fixed.cause == "none"
+        else "rounded"
+        if fixed.cause == "rounding"
+        else "cleaned"
+    )
+    pixels = [f"{count(fixed.pixels_changed, 'pixel')} {verb}"] if fixed.pixels_changed else []
+    return ", ".join([*pixels, *fixed.changes]) or "saved again, with the same labels"
 
 
 def _refusals(refused: Sequence[Refused], limit: int | None) -> Iterator[str]:

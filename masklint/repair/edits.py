@@ -8,6 +8,7 @@ import numpy as np
 from masklint.errors import RefusedError
 from masklint.formats.raster import Array, Header
 from masklint.measure.neighbours import resize_nearest
+from masklint.wording import size
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Edit:
     def apply(self, labels: Array, header: Header) -> Array:
         """Return new labels, or raise RefusedError. A binary mask's labels are 0 and 1."""
         raise NotImplementedError
+
+    def describe(self) -> str:
+        """Return what it has done to a mask, in a few words."""
+        return f"edited by {type(self).__name__}"
+
+    def obstacle(self, header: Header) -> str | None:
+        """Return why it cannot be made, if the mask's header shows that already."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -41,17 +50,28 @@ class Resize(Edit):
     shape: tuple[int, ...] | None
     needs_select = False
 
+    def describe(self) -> str:
+        return f"resized to {size(self.shape or ())}"
+
+    def obstacle(self, header: Header) -> str | None:
+        if self.shape and not header.affine:
+            return None
+        return (
+            "it keeps its size: resizing is a fair guess only for a picture of its "
+            "image's aspect ratio. Export it at the right size"
+        )
+
     def apply(self, labels: Array, header: Header) -> Array:
-        if self.shape is None or header.affine:
-            raise RefusedError(
-                "it keeps its size: resizing is a fair guess only for a picture of its "
-                "image's aspect ratio. Export it at the right size"
-            )
-        return resize_nearest(labels, self.shape)
+        if reason := self.obstacle(header):
+            raise RefusedError(reason)
+        return resize_nearest(labels, self.shape or header.shape)
 
 
 @dataclass(frozen=True)
 class Invert(Edit):
+    def describe(self) -> str:
+        return "inverted"
+
     def apply(self, labels: Array, header: Header) -> Array:
         return 1 - labels
 
@@ -60,6 +80,9 @@ class Invert(Edit):
 class RemoveSpecks(Edit):
     #: Islands and holes of up to this many pixels go.
     max_area: int
+
+    def describe(self) -> str:
+        return "specks removed"
 
     def apply(self, labels: Array, header: Header) -> Array:
         from skimage.measure import label

@@ -19,6 +19,7 @@ from masklint.config.settings import Settings
 from masklint.engine.run import Audit, Run
 from masklint.evaluation.evaluator import EvalOptions, Evaluator, NothingToScoreError
 from masklint.evaluation.results import Evaluation
+from masklint.fixing.advising import advise
 from masklint.model.finding import Finding
 from masklint.model.scheme import unknown_regions
 from masklint.output import digest, eval_text
@@ -60,6 +61,7 @@ def build_report(
     )
     with run_with(paths, given) as run:
         audit = run.audit()
+        audit.advice = advise(audit, run)
         try:
             evaluation = Evaluator(run, audit.survey, scoring).evaluate()
         except NothingToScoreError as error:
@@ -76,7 +78,10 @@ def build_report(
             "causes": causes,
             "sets": list(zip(audit.sets, summarise_sets(audit), strict=True)),
             "fix_command": command("fix") if fixable else "",
-            "advice": [line.strip() for line in loader_advice(*digest.fix_risks(audit))],
+            "advice": [
+                line.strip()
+                for line in loader_advice(audit.advice.writes_zero_one, audit.advice.renames)
+            ],
             "evaluation": evaluation,
             "version": masklint.__version__,
             "today": date.today().isoformat(),

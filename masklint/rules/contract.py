@@ -82,12 +82,16 @@ class Rule:
             for problem in self.check(masks):
                 yield masks, problem
 
+    def merge(self, findings: Sequence[Finding], masks: MaskSet) -> Problem | None:
+        """Return one problem of the whole set to report in place of these, if they are many."""
+        return None
+
     def summarise(self, findings: Sequence[Finding], masks: MaskSet) -> str:
         """What these findings do to training, in a line or two."""
         return self.section("Why it matters").split(". ")[0].rstrip(".") + "."
 
     def heading(self, findings: Sequence[Finding]) -> str:
-        number = len(findings)
+        number = sum(finding.details.get("merged", 1) for finding in findings)
         nouns = {f"{noun}s": count(number, noun) for noun in ("mask", "image", "file")}
         verbs = zip(
             ("are", "have", "s"),

@@ -37,4 +37,5 @@ class ColourMap(Rule):
             yield Problem(masks.layout.folder, message, details, edit=Clean())
         else:
             message += ". `masklint fix --to-ids` makes ids of them"
+            details["fix_with"] = "--to-ids"
             yield Problem(masks.layout.folder, message, details, severity="warning")

@@ -39,4 +39,4 @@ class GreyedPalette(Rule):
                 + f", and {scheme.ignore} is its void" * (_VOID in marked)
                 + f". `masklint fix --map {spelt}` restores the ids"
             )
-            yield Problem(masks.layout.folder, message, {"map": spelt})
+            yield Problem(masks.layout.folder, message, {"fix_with": f"--map {spelt}"})

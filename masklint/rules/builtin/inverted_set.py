@@ -61,10 +61,12 @@ class InvertedSet(Rule):
             spelt = ",".join([f"{ground}:0", *shifted])
             message = (
                 f"{ground} covers {percent(area)} of a typical mask and {percent(border)} of its "
-                f"border, as a background does. If the objects are {'0' if binary else 'the rest'}, "
-                f"`masklint fix --map {spelt}` undoes that"
+                "border, as a background does. If it is one, "
+                f"`masklint fix --map {spelt}` makes it 0"
             )
-            yield Problem(masks.layout.folder, message, {"value": ground, "map": spelt})
+            yield Problem(
+                masks.layout.folder, message, {"value": ground, "fix_with": f"--map {spelt}"}
+            )
 
 
 def _area(sample: Sample, masks: MaskSet, ground: Value) -> float:

@@ -1,12 +1,17 @@
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 from masklint.formats.raster import Header
+from masklint.model.finding import Finding
 from masklint.rules import MaskSet, Problem, Resize, Rule
 from masklint.wording import size
 
 # A crop or a padding loses a few pixels. Of a tiny picture, as many are a change of scale.
 _FEW_PIXELS, _FEW_SHARE = 4, 0.1
 _ROUNDING_PIXELS = 1  # resizing rounds each side by itself
+# This many masks at one scale are one decision, if they are most of their set.
+_MIN_MASKS_AT_ONE_SCALE = 10
+_SCALE_TOLERANCE = 0.03  # relative: it allows for odd sizes, and for a scale typed as 0.33
 
 
 class SizeMismatch(Rule):
@@ -15,13 +20,14 @@ class SizeMismatch(Rule):
     ## What it finds
     Any difference, in 2-D or 3-D. `details.cause` is `swapped` (width and height), `scaled`
     (same aspect ratio), `off-by-few`, `frames` (a stack against another depth) or `different`.
+    A scale that the whole set shares gives one finding.
 
     ## Why it matters
     A loader either crashes, or resizes both and trains on labels that are in the wrong place.
 
     ## How to fix it
     Export the mask at its image's size. For a scaled mask, `masklint fix --unsafe-fixes` resizes
-    it with nearest neighbour.
+    it with nearest neighbour. If a scale is meant, set `scale` to a mask's width over its image's.
     """
 
     name = "size-mismatch"
@@ -29,6 +35,7 @@ class SizeMismatch(Rule):
     headline = "{masks} differ{s} in size from the image"
     superseded_by = ("exif-orientation",)
     remedy = Resize
+    defaults = {"scale": 1.0}
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         for sample in masks.samples:
@@ -42,11 +49,35 @@ class SizeMismatch(Rule):
                 ):
                     shape = image.header.shape
                     cause, words = _explain(header.shape, shape)
+                    if cause == "scaled" and _is_at(header.shape, shape, self.options["scale"]):
+                        continue
                     message = f"mask is {size(header.shape)}, image is {size(shape)}{words}"
                     details = {"cause": cause, "mask": list(header.shape), "image": list(shape)}
                     edit = Resize(shape if cause == "scaled" else None)
                     yield Problem(sample.path, message, details, related=(path,), edit=edit)
                     break
+
+    def merge(self, findings: Sequence[Finding], masks: MaskSet) -> Problem | None:
+        first = findings[0]
+        scale = first.details["mask"][-1] / first.details["image"][-1]
+        alike = all(
+            f.details["cause"] == "scaled" and _is_at(f.details["mask"], f.details["image"], scale)
+            for f in findings
+        )
+        if not alike or len(findings) < max(_MIN_MASKS_AT_ONE_SCALE, len(masks.samples) / 2):
+            return None
+        message = (
+            f"all are scaled by {scale:.3g}, as {masks.show(first.path)} is: "
+            f"{size(first.details['mask'])} for an image of {size(first.details['image'])}. "
+            f"If that is meant, set `scale = {scale:.3g}` under [rules.{self.name}]"
+        )
+        paths = [masks.show(finding.path) for finding in findings]
+        details = {**first.details, "scale": scale, "merged": len(findings), "paths": paths}
+        return Problem(masks.layout.folder, message, details)
+
+
+def _is_at(mask: Sequence[int], image: Sequence[int], scale: float) -> bool:
+    return scale != 1 and math.isclose(mask[-1] / image[-1], scale, rel_tol=_SCALE_TOLERANCE)
 
 
 def _readings(header: Header) -> set[tuple[int, ...]]:

@@ -1,0 +1,23 @@
+"""What `fix` would do, as `check` tells it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class WayOn(NamedTuple):
+    """Options with which `fix` would cure errors that it otherwise leaves."""
+
+    options: str
+    errors: int
+    #: The folder to run it on, if the options would be wrong for other sets of the run.
+    folder: str | None = None
+
+
+@dataclass
+class Advice:
+    #: A plain `fix` would turn masks into 0/1 unasked, or would rename some.
+    writes_zero_one: bool = False
+    renames: bool = False
+    ways_on: list[WayOn] = field(default_factory=list)
+    #: By set: the options with which `fix` would turn its values into ids from 0, if any would.
+    conversions: dict[str, str] = field(default_factory=dict)
