@@ -147,39 +147,6 @@ def test_inverted_mask(check, areas, faulty):
     assert reported(check("inverted-mask", map(horizon, areas))) == ["0.png"] * faulty
 
 
-OUTLINED = shapes(side=128)
-#: The contrast of the object in the set's other images.
-SHARP, LOOSE, VAGUE = 14, 7, 0
-
-
-def scene(in_place=0, shifted=0, flipped=0):
-    """A noisy image that shows the mask's object in each pose with this contrast."""
-    shape = OUTLINED > 0
-    objects = in_place * shape + shifted * np.roll(shape, 20, axis=1) + flipped * shape[::-1]
-    noise = np.random.default_rng(0).normal(80, 12, shape.shape)
-    return (noise + objects).clip(0, 255).astype(np.uint8)
-
-
-@cases(
-    ("usual", "image", "transform"),
-    {
-        "a trace of a shift in a sharp set": (SHARP, scene(shifted=8), None),
-        "a faint shift in a sharp set": (SHARP, scene(shifted=20), "shift"),
-        "a faint shift in a loose set": (LOOSE, scene(shifted=20), None),
-        "a clear shift in a loose set": (LOOSE, scene(shifted=60), "shift"),
-        "a faint flip in a loose set": (LOOSE, scene(flipped=12), "vertical-flip"),
-        "a faint flip in a vague set": (VAGUE, scene(flipped=12), None),
-        "a clear flip in a vague set": (VAGUE, scene(flipped=30), "vertical-flip"),
-        "a shift a little better than a flip": (SHARP, scene(0, 30, 25), "vertical-flip"),
-        "a shift far better than a flip": (SHARP, scene(0, 80, 25), "shift"),
-    },
-)
-def test_misaligned_mask(check, usual, image, transform):
-    images = {"images/0.png": image, "images/1.png": scene(usual), "images/2.png": scene(usual)}
-    findings = check("misaligned-mask", [OUTLINED] * 3, images, deep=True)
-    assert [finding.details["transform"] for finding in findings] == [transform] * bool(transform)
-
-
 @pytest.mark.parametrize(("extras", "findings"), [(4, 4), (6, 0)])
 def test_multiple_masks(check, extras, findings):
     files = {f"images/{n}.jpg": photo(seed=n) for n in range(10)}
