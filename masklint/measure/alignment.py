@@ -28,7 +28,8 @@ _POSES = {
 }
 #: A smaller mask is mostly blur once it is enlarged to SIDE.
 _MIN_SIDE = 32
-#: Outline points: a speck fits anywhere, and more than a few hundred only cost time.
+#: Outline points: a speck fits anywhere. More than a few hundred cost time, and would let a
+#: faint agreement score high.
 _MIN_POINTS = 24
 _MAX_POINTS = 400
 #: A noisy mask is cut midway between its classes. With more of them, that draws false outlines.
@@ -56,10 +57,10 @@ _DIRECTIONS = 8
 _UNIT = 40
 #: The squared gradient of a step of two grey levels. Fainter ones are mostly rounding.
 _FAINT = 64
-#: An outline's direction is read from a window of this side, with weights that fall outwards.
-_WINDOW = 6
+#: An outline's direction is read from a window of this side, with Gaussian weights.
+_WINDOW, _SIGMA = 6, 1.5
 _OFFSETS = np.indices((_WINDOW, _WINDOW)).reshape(2, -1).T - (_WINDOW - 1) / 2
-_WEIGHTS = _OFFSETS * np.exp(-(_OFFSETS**2).sum(axis=1, keepdims=True) / 4.5)
+_WEIGHTS = _OFFSETS * np.exp(-(_OFFSETS**2).sum(axis=1, keepdims=True) / (2 * _SIGMA**2))
 
 
 class Fit(NamedTuple):
@@ -74,7 +75,7 @@ class Fit(NamedTuple):
     #: The best shift as (rows, columns) in the image's pixels, and the score after it.
     shift: tuple[int, int] = (0, 0)
     shifted: float = 0
-    #: The best score after a shift to somewhere else.
+    #: The best score after a shift that is more than a slip away from that one.
     shifted_elsewhere: float = 0
 
 
