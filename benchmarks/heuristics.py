@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 import masklint
 from masklint.api.checking import audit
@@ -79,6 +80,13 @@ FAULTS = [
     ("shifted by 8%", "misaligned-mask", False, shift),
 ]
 
+# Changes to every mask of a set. `misaligned-mask` should report only the first.
+WHOLE_SET_CHANGES = {
+    "mirrored": lambda plane: plane[:, ::-1],
+    "eroded by 3 px": lambda plane: ndimage.minimum_filter(plane, 7, axes=(0, 1)),
+    "dilated by 10 px": lambda plane: ndimage.maximum_filter(plane, 21, axes=(0, 1)),
+}
+
 
 def load(masks, sample):
     with open(sample.path, "rb") as file:
@@ -122,6 +130,18 @@ def plant(masks, planes, folder, fault, random):
     return sum(str(index) in flagged for index in chosen), len(chosen)
 
 
+def change_whole_set(masks, planes):
+    """Count the masks, by change and by what `misaligned-mask` says of them."""
+    verdicts = Counter()
+    for name, change in WHOLE_SET_CHANGES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            write_set(masks, [change(plane) for plane in planes], Path(scratch))
+            result = masklint.check(scratch, select="misaligned-mask", deep=True, cache=False)
+        verdicts.update((name, f.details.get("transform", "unnamed")) for f in result.findings)
+        verdicts[name, "not reported"] += len(planes) - len(result.findings)
+    return verdicts
+
+
 def plant_copies(masks, folder, random):
     """Resized JPEG copies in a test split. Returns (caught, planted)."""
     for name in ("images", "masks"):
@@ -162,6 +182,7 @@ def report_alarms(found, datasets):
 
 def main(datasets):
     caught, planted, alarms = Counter(), Counter(), Counter()
+    verdicts = Counter()
     random, total = np.random.default_rng(0), 0
     for dataset in sorted(path for path in datasets.iterdir() if path.is_dir()):
         try:
@@ -190,12 +211,14 @@ def main(datasets):
                         caught[name, rule] += hits
                         planted[name, rule] += number
                 if one_each:
+                    verdicts += change_whole_set(masks, planes)
                     key = "a resized JPEG copy in another split", "split-leakage"
                     hits, number = plant_copies(masks, folder, random)
                     caught[key] += hits
                     planted[key] += number
                     if wrong := false_copies(masks, Path(scratch, "dealt")):
                         print(f"in alternate splits: {len(wrong)} copies in {dataset.name}")
+    print(*(f"all {name}: {n} {said}" for (name, said), n in sorted(verdicts.items())), sep="\n")
     print(f"\n| Rule | Planted fault | Caught | Findings on {total:,} masks as they are |")
     print("|---|---|---|---|")
     for (name, rule), number in planted.items():
