@@ -20,9 +20,9 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     shape, _, dtype = read_header(file)
     header = _describe(shape, dtype)
 
-    def decode() -> tuple[Array, None]:
+    def decode() -> Raster:
         file.seek(0)
-        return from_array(npy.read_array(file, allow_pickle=False)).pixels, None
+        return from_array(npy.read_array(file, allow_pickle=False))
 
     return header, decode
 

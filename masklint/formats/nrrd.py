@@ -8,14 +8,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from masklint.errors import UnreadableError, import_extra
-from masklint.formats import DEFLATE_LEVEL
-from masklint.formats.raster import Array, Header, Opened, Original
+from masklint.formats import DEFLATE_LEVEL, itk_space
+from masklint.formats.raster import Array, Header, Opened, Original, Raster
 
 _SPATIAL = ("domain", "space")
 _SLICER_LABEL = re.compile(r"Segment\d+_LabelValue")
-#: What turns each axis of a space into RAS.
-_SIGNS = {"left-posterior-superior": (-1, -1, 1), "lps": (-1, -1, 1)}
-_SIGNS |= {"left-anterior-superior": (-1, 1, 1), "las": (-1, 1, 1)}
 
 
 def _library() -> Any:
@@ -33,23 +30,14 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     channels = math.prod(sizes) // max(1, math.prod(shape))
     if len(shape) == 3 and shape[0] == 1:
         shape = shape[1:]
-    header = Header(name, shape, channels, affine=_affine(fields, spatial))
+    header = Header(name, shape, channels, affine=itk_space.of_nrrd(fields, spatial))
 
-    def decode() -> tuple[Array, None]:
+    def decode() -> Raster:
         voxels = _library().read_data(fields, io.BytesIO(file.read()))
         voxels = np.moveaxis(voxels, spatial[::-1], range(len(spatial)))
-        return voxels.reshape(shape + ((channels,) if channels > 1 else ())), None
+        return Raster(header, voxels.reshape(shape + ((channels,) if channels > 1 else ())))
 
     return header, decode
-
-
-def _affine(fields: dict[str, Any], spatial: list[int]) -> tuple[tuple[float, ...], ...] | None:
-    if "space directions" not in fields or len(spatial) != 3:
-        return None
-    directions = np.array([fields["space directions"][axis] for axis in spatial], float)
-    matrix = np.column_stack([directions.T, fields.get("space origin", np.zeros(3))])
-    signs = np.array(_SIGNS.get(fields.get("space", "").lower(), (1, 1, 1)))
-    return tuple(tuple(row) for row in (matrix * signs[:, None]).tolist())
 
 
 def encode(pixels: Array, name: str, original: Original) -> bytes:

@@ -8,11 +8,13 @@ from importlib import import_module
 from typing import Any, BinaryIO
 
 import numpy as np
+from msgspec.structs import replace
 from PIL import Image, ImageFile, ImageSequence
 from PIL.PngImagePlugin import PngInfo
 
-from masklint.formats import png
-from masklint.formats.raster import Array, Header, JpegSettings, Opened, Original
+from masklint.formats import png, png_chunks
+from masklint.formats.lossiness import is_lossy_webp
+from masklint.formats.raster import Array, Header, JpegSettings, Opened, Original, Raster
 
 _PLUGINS = {"PNG": "Png", "JPEG": "Jpeg", "BMP": "Bmp", "GIF": "Gif", "WEBP": "WebP", "PNM": "Ppm"}
 _CHANNELS = {"LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 3}
@@ -44,28 +46,46 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
         channels,
         bits,
         palette=image.mode == "P",
-        lossy=name == "JPEG" or (name == "WEBP" and _is_lossy_webp(file)),
-        orientation=_orientation(image),
+        lossy=name == "JPEG" or (name == "WEBP" and is_lossy_webp(file)),
+        orientation=_orientation(image, file),
         kept_name=image.info.get(_KEPT_NAME[0]) == _KEPT_NAME[1],
         fragile=_fragile(image, frames),
+        stretched_top=_stretched_top(image, bits, start),
     )
 
-    def decode(at_least: int = 0) -> tuple[Any, ...]:
+    def decode(at_least: int = 0) -> Raster:
         if at_least:
             image.draft(None, (at_least, at_least))
         if frames > 1:
-            return _decode_frames(image), None
-        if name == "PNG" and not header.palette and bits >= 8:
-            file.seek(0)
-            return png.decode(file.read(), header), None
-        pixels = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
-        if header.palette:
-            return pixels, np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
-        if name == "JPEG":
-            return pixels, None, _jpeg_settings(image)
-        return _as_stored(pixels, header, start), None
+            return Raster(header, _decode_frames(image))
+        if name != "PNG":
+            return _decode(image, header)
+        file.seek(0)
+        chunks = png_chunks.split(data := file.read())
+        known = replace(header, damage=chunks.damage) if chunks.damage else header
+        if header.palette or bits < 8:
+            return _decode(image, known)
+        return Raster(known, png.decode(data, chunks, header))
 
     return header, decode
+
+
+def _decode(image: Image.Image, header: Header) -> Raster:
+    pixels = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
+    if header.palette:
+        return Raster(header, pixels, np.array(image.getpalette() or [], np.uint8).reshape(-1, 3))
+    if header.format == "JPEG":
+        return Raster(header, pixels, jpeg=_jpeg_settings(image))
+    return Raster(header, _as_stored(pixels, header))
+
+
+def _stretched_top(image: Image.Image, bits: int, start: bytes) -> int:
+    if image.format == "PNG" and image.mode == "L" and bits < 8:
+        return 2**bits - 1
+    if image.format == "PPM" and image.mode not in ("1", "F"):
+        top = int(re.sub(rb"#[^\r\n]*", b"", start).split()[3])
+        return 0 if top in (255, 65535) else top
+    return 0
 
 
 def _fragile(image: Image.Image, frames: int) -> str:
@@ -91,39 +111,34 @@ def _decode_frames(image: Image.Image) -> Array:
     return stack.astype(np.uint8) if stack.dtype == bool else stack
 
 
-def _as_stored(pixels: Array, header: Header, start: bytes) -> Array:
+def _as_stored(pixels: Array, header: Header) -> Array:
     """Return the values that the file holds, where Pillow has stretched or widened them."""
     if pixels.dtype == bool:
         return pixels.view(np.uint8) & 1  # Pillow's true is the byte 255
-    if header.format == "PNG" and header.bits < 8:
-        return pixels // (255 // (2**header.bits - 1))
+    top = header.stretched_top
+    if header.format == "PNG" and top:
+        return pixels // (255 // top)
     if header.format == "PNM" and pixels.dtype.kind != "f":
-        top = int(re.sub(rb"#[^\r\n]*", b"", start).split()[3])
         full, dtype = (255, np.uint8) if pixels.dtype == np.uint8 else (65535, np.uint16)
-        return (pixels if top == full else np.rint(pixels * (top / full))).astype(dtype)
+        return (np.rint(pixels * (top / full)) if top else pixels).astype(dtype)
     if header.format == "WEBP" and header.channels == 3 and (pixels == pixels[..., :1]).all():
         return pixels[..., 0]  # WebP has no grey mode
     return pixels
 
 
-def _orientation(image: Image.Image) -> int:
-    if "exif" not in image.info:  # without this, getexif() decodes a PNG to look further
+def _orientation(image: ImageFile.ImageFile, file: BinaryIO) -> int:
+    stored = image.info.get("exif")  # getexif() would decode a PNG to look further
+    if not stored and image.format == "PNG" and image.tile:
+        stored = png_chunks.late_exif(file, image.tile[0][2])
+    if not stored:
         return 1
     try:
-        value = image.getexif().get(_ORIENTATION, 1)
+        exif = Image.Exif()
+        exif.load(stored)
+        value = exif.get(_ORIENTATION, 1)
     except (SyntaxError, struct.error):  # loaders skip broken EXIF too
         return 1
     return int(value) if value in range(1, 9) else 1
-
-
-def _is_lossy_webp(file: BinaryIO) -> bool:
-    file.seek(12)
-    while len(chunk := file.read(8)) == 8:
-        if chunk[:4] in (b"VP8 ", b"VP8L"):
-            return chunk[:4] == b"VP8 "
-        length = int.from_bytes(chunk[4:], "little")
-        file.seek(length + length % 2, io.SEEK_CUR)
-    return False
 
 
 def encode(pixels: Array, name: str, original: Original, kept_name: bool = False) -> bytes:

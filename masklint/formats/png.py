@@ -4,6 +4,7 @@ import imagecodecs
 import numpy as np
 
 from masklint.formats import DEFLATE_LEVEL
+from masklint.formats.png_chunks import Chunks
 from masklint.formats.raster import Array, Header
 
 #: By colour type.
@@ -19,41 +20,34 @@ def depth_and_channels(start: bytes) -> tuple[int, int]:
     return start[_DEPTH], _CHANNELS[start[_COLOUR_TYPE]]
 
 
-def decode(data: bytes, header: Header) -> Array:
+def decode(data: bytes, chunks: Chunks, header: Header) -> Array:
     """Return the pixels of an 8- or 16-bit PNG that has no palette."""
     rows, columns = header.shape
     size = rows * (1 + columns * header.channels * header.bits // 8)
     if size > _BEST_DEFLATE_RATIO * len(data):
         raise ValueError("too little data for the size in its header")
     if size <= _MAX_INFLATED_BYTES and not data[_INTERLACED]:
-        data = _uncompressed(data, size)
+        data = _uncompressed(chunks, size) or data
     pixels = imagecodecs.png_decode(data)
     if pixels.ndim == 3:  # a tRNS chunk arrives as one more channel
         return pixels[..., 0] if header.channels == 1 else pixels[..., : header.channels]
     return pixels
 
 
-def _uncompressed(data: bytes, size: int) -> bytes:
+def _uncompressed(chunks: Chunks, size: int) -> bytes | None:
     """Return the same PNG without compression.
 
     libpng's zlib copies a mask's long runs a byte at a time, which takes most of the decode.
     libdeflate inflates them five times faster.
     """
-    at, starts, parts = 8, [], []
-    while at < len(data):
-        length = int.from_bytes(data[at : at + 4])
-        if data[at + 4 : at + 8] == b"IDAT":
-            starts.append(at)
-            parts.append(data[at + 8 : at + 8 + length])
-        at += length + 12  # with its length, name and checksum
     try:
         stored = imagecodecs.deflate_encode(
-            imagecodecs.deflate_decode(b"".join(parts), out=size), 0
+            imagecodecs.deflate_decode(chunks.compressed, out=size), 0
         )
     except imagecodecs.DeflateError:  # libpng says better what is wrong, or forgives it
-        return data
+        return None
     check = imagecodecs.deflate_crc32(stored, imagecodecs.deflate_crc32(b"IDAT")).to_bytes(4)
-    return b"".join((data[: starts[0]], len(stored).to_bytes(4), b"IDAT", stored, check, _END))
+    return b"".join((chunks.head, len(stored).to_bytes(4), b"IDAT", stored, check, _END))
 
 
 def encode(pixels: Array) -> bytes:

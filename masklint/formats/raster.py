@@ -13,6 +13,9 @@ from masklint.formats.registry import FORMATS, Format
 Array = NDArray[Any]
 #: A pixel value. Colours are packed as 0xRRGGBB.
 Value = int | float
+Affine = tuple[tuple[float, ...], ...]
+#: The parts of a coordinate system's definition by name, such as ("false easting", 500000).
+CrsTerms = tuple[tuple[str, float | str], ...]
 #: The relative error of a value that metadata spells in decimals and pixels hold as float32.
 METADATA_PRECISION = 1e-6
 
@@ -31,7 +34,8 @@ class Header(Struct, array_like=True, frozen=True, gc=False):
     #: The EXIF orientation. 1 is upright.
     orientation: int = 1
     #: The rows of the matrix from pixel (x, y[, z], 1) to world coordinates, if there is one.
-    affine: tuple[tuple[float, ...], ...] | None = None
+    #: It is GDAL's for a GeoTIFF, and ITK's for a volume.
+    affine: Affine | None = None
     #: The EPSG code of a GeoTIFF.
     crs: int | None = None
     nodata: float | None = None
@@ -39,6 +43,19 @@ class Header(Struct, array_like=True, frozen=True, gc=False):
     kept_name: bool = False
     #: Why rewriting this file would lose something.
     fragile: str = ""
+    crs_terms: CrsTerms = ()
+    #: nibabel's affine for a NIfTI. It chooses between qform and sform by another rule than ITK.
+    nibabel_affine: Affine | None = None
+    #: The stored value that Pillow stretches to white, as 3 in a 2-bit grey. 0 if none is.
+    stretched_top: int = 0
+    #: A min-is-white TIFF of up to 8 bits, which Pillow and OpenCV invert and tifffile does not.
+    white_is_zero: bool = False
+    #: A TIFF's compression, if not every reader has it.
+    rare_codec: str = ""
+    #: Every entry of the palette is a grey. Known only after decoding.
+    grey_palette: bool = False
+    #: What makes OpenCV reject a PNG that Pillow reads. Known only after decoding.
+    damage: str = ""
 
     @property
     def traits(self) -> Format:
@@ -94,5 +111,5 @@ class Original(NamedTuple):
         return value
 
 
-#: A header now, and the other fields of a `Raster` if they are asked for.
-Opened = tuple[Header, Callable[..., tuple[Any, ...]]]
+#: A header now, and the whole raster if it is asked for.
+Opened = tuple[Header, Callable[..., Raster]]

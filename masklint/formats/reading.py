@@ -4,6 +4,8 @@ import logging
 import math
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from masklint.errors import UnreadableError
 from masklint.formats import DEFAULT_MAX_PIXELS
 from masklint.formats.raster import Header, Raster
@@ -44,9 +46,11 @@ def read_raster(file: BinaryIO, max_pixels: int = DEFAULT_MAX_PIXELS, at_least: 
             )
         if pixels <= 0:
             raise UnreadableError("it has no pixels. Export it again")
-        raster = Raster(header, *(decode(at_least) if name == "JPEG" else decode()))
+        raster = decode(at_least) if name == "JPEG" else decode()
         if raster.pixels.dtype.kind == "c":
             raise UnreadableError("it holds complex numbers, as radar does. Export its magnitude")
+        if raster.palette is not None and (raster.palette == raster.palette[:, :1]).all():
+            return raster._replace(header=replace(raster.header, grey_palette=True))
         return raster
     except Exception as error:  # decoders raise nearly every type there is on damaged input
         raise _explain(name, error) from None

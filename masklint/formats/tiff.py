@@ -3,23 +3,35 @@
 import io
 import math
 import re
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
 
 from masklint.errors import RefusedError
-from masklint.formats.raster import Array, Header, Opened, Original
+from masklint.formats import geotiff, lossiness
+from masklint.formats.raster import Array, Header, Opened, Original, Raster
 
-_LOSSY = {6, 7, 33007, 34892}  # the codes for JPEG
+#: By compression code: the two old kinds of JPEG, and DNG's.
+_ALWAYS_LOSSY = (6, 33007, 34892)
+_LOSS_TESTS: dict[int, Callable[[bytes], bool]] = {
+    7: lossiness.is_lossy_jpeg,
+    34887: lossiness.is_lossy_lerc,
+    **dict.fromkeys((33003, 33004, 33005, 34712), lossiness.is_lossy_jpeg_2000),
+    **dict.fromkeys((50002, 52546), lossiness.is_lossy_jpeg_xl),
+    **dict.fromkeys((34927, 50001), lambda data: lossiness.is_lossy_webp(io.BytesIO(data))),
+}
+#: None, the fax codes, LZW, JPEG, Deflate and PackBits.
+_COMMON_CODECS = (1, 2, 3, 4, 5, 6, 7, 8, 32946, 32773)
+#: A strip's headers lie within this many bytes. LERC's may be wrapped, and are read whole.
+_CODEC_HEADER_BYTES, _LERC = 4096, 34887
 _WHITE_IS_ZERO, _PALETTE, _CMYK = 0, 3, 5
 _UNCOMPRESSED = 1
 _ORIENTATION = 274
-_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS = 33550, 33922, 34264, 34735
-_GEO_DOUBLES, _GEO_TEXT, _GDAL, _NODATA, _RPC = 34736, 34737, 42112, 42113, 50844
-_PLACEMENT_TAGS = (_PIXEL_SCALE, _TIEPOINT, _TRANSFORM, _GEO_KEYS)
-_GEO_TAGS = (*_PLACEMENT_TAGS, _GEO_DOUBLES, _GEO_TEXT, _GDAL, _NODATA, _RPC)
-_PROJECTED_CRS_KEY, _GEOGRAPHIC_CRS_KEY, _USER_DEFINED_CRS = 3072, 2048, 32767
+_GDAL, _NODATA, _RPC = 42112, 42113, 50844
+_PLACEMENT_TAGS = (geotiff.PIXEL_SCALE, geotiff.TIEPOINT, geotiff.TRANSFORM, geotiff.GEO_KEYS)
+_GEO_TAGS = (*_PLACEMENT_TAGS, geotiff.GEO_DOUBLES, geotiff.GEO_TEXT, _GDAL, _NODATA, _RPC)
 _STATISTICS = re.compile(r'\s*<Item name="STATISTICS_[^>]*>[^<]*</Item>')
 
 
@@ -39,21 +51,27 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
     channels = math.prod(shape[index] for index in bands)
     rows, columns = page.imagelength, page.imagewidth
     frames = math.prod(shape) // max(1, channels * rows * columns)
+    keys, bits = geotiff.geo_keys(page.tags), page.bitspersample
+    affine = geotiff.affine(page.tags, keys)
     header = Header(
         name,
         (frames, rows, columns) if frames > 1 else (rows, columns),
         channels,
-        page.bitspersample,
+        bits,
         palette=page.photometric == _PALETTE,
-        lossy=page.compression in _LOSSY,
+        lossy=_is_lossy(page, file),
         orientation=int(page.tags.valueof(_ORIENTATION, 1)),
-        affine=_affine(page.tags),
-        crs=_crs(page.tags.valueof(_GEO_KEYS, ())),
+        affine=affine,
+        crs=geotiff.epsg_code(keys),
         nodata=_nodata(page.tags.valueof(_NODATA)),
-        fragile=_fragile(tiff, len(parts)),
+        fragile=_fragile(tiff, len(parts), placed=affine is not None),
+        crs_terms=geotiff.crs_terms(keys),
+        stretched_top=2**bits - 1 if bits in (2, 4) and page.photometric != _PALETTE else 0,
+        white_is_zero=page.photometric == _WHITE_IS_ZERO and bits <= 8,
+        rare_codec=_rare_codec(page.compression),
     )
 
-    def decode() -> tuple[Array, Array | None]:
+    def decode() -> Raster:
         pages = [part.asarray(maxworkers=1) for part in parts]
         pixels = (np.stack(pages) if len(pages) > 1 else pages[0]).reshape(shape)
         pixels = np.moveaxis(pixels, bands, range(-len(bands), 0))
@@ -61,12 +79,27 @@ def open_raster(file: BinaryIO, name: str) -> Opened:
         if page.photometric == _CMYK and channels == 4 and pixels.dtype == np.uint8:
             pixels = 255 - np.minimum(pixels[..., :3], 255 - pixels[..., 3:]) - pixels[..., 3:]
         colours = page.colormap if header.palette else None
-        return pixels, None if colours is None else (colours.T >> 8).astype(np.uint8)
+        palette = None if colours is None else (colours.T >> 8).astype(np.uint8)
+        return Raster(header, pixels, palette)
 
     return header, decode
 
 
-def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
+def _is_lossy(page: tifffile.TiffPage, file: BinaryIO) -> bool:
+    test = _LOSS_TESTS.get(page.compression)
+    if test is None or not any(page.databytecounts):
+        return page.compression in _ALWAYS_LOSSY
+    # A blank strip may be left out, or be stored exactly whatever the settings.
+    length, offset = max(zip(page.databytecounts, page.dataoffsets, strict=False))
+    file.seek(offset)
+    return test(file.read(length if page.compression == _LERC else _CODEC_HEADER_BYTES))
+
+
+def _rare_codec(code: int) -> str:
+    return "" if code in _COMMON_CODECS else getattr(code, "name", str(code))
+
+
+def _fragile(tiff: tifffile.TiffFile, parts: int, placed: bool) -> str:
     """Return why a rewrite would lose something, or "" if it would not."""
     page = tiff.pages.first
     if page.photometric == _WHITE_IS_ZERO:
@@ -77,25 +110,9 @@ def _fragile(tiff: tifffile.TiffFile, parts: int) -> str:
         return "a rewrite would drop its overviews or other pages. Export the mask alone"
     if page.is_ome:
         return "its OME metadata would not survive a rewrite. Export it as plain TIFF"
-    if _affine(page.tags) is None and any(code in page.tags for code in _PLACEMENT_TAGS):
+    if not placed and any(code in page.tags for code in _PLACEMENT_TAGS):
         return "its geo tags are incomplete, so their meaning is unsure. Export it again"
     return ""
-
-
-def _affine(tags: Any) -> tuple[tuple[float, ...], ...] | None:
-    if matrix := tags.valueof(_TRANSFORM):
-        return (matrix[0], matrix[1], matrix[3]), (matrix[4], matrix[5], matrix[7])
-    scale, tie = tags.valueof(_PIXEL_SCALE), tags.valueof(_TIEPOINT)
-    if not scale or not tie:
-        return None
-    return (scale[0], 0.0, tie[3] - tie[0] * scale[0]), (0.0, -scale[1], tie[4] + tie[1] * scale[1])
-
-
-def _crs(directory: tuple[int, ...]) -> int | None:
-    """Return the EPSG code in a GeoKey directory, whose entries are four numbers each."""
-    keys = dict(zip(directory[4::4], directory[7::4], strict=False))
-    code = keys.get(_PROJECTED_CRS_KEY) or keys.get(_GEOGRAPHIC_CRS_KEY)
-    return None if code == _USER_DEFINED_CRS else code
 
 
 def _nodata(text: str | None) -> float | None:
