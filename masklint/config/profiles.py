@@ -1,6 +1,7 @@
 """What each training framework needs of masks. The facts are in profiles.toml."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -13,20 +14,37 @@ class Profile(msgspec.Struct, rename="kebab", frozen=True, forbid_unknown_fields
     title: str
     #: What a binary mask's foreground must be.
     foreground: int
-    wrong_foreground: str
+    wrong_foreground: str = ""
+    #: It divides 8-bit masks by 255, and no others.
+    divides: bool = False
     #: The value that it ignores. None if it has none, or takes the one after the last id.
     ignore: int | None = None
     ignore_follows_ids: bool = False
     other_ignore: str = ""
+    #: It casts masks to 8 bits, so that -1 and 65535 arrive as 255.
+    wraps: bool = False
     #: Values spread out to be seen, such as 0, 128, 255.
     levels: str = ""
     #: Ids with holes, such as 0, 1, 4.
     gaps: str = ""
+    #: Ids that start above 0, such as 1, 2, 3.
+    no_zero: str = ""
     colours: str = ""
-    palette: str = ""
+    #: Ids above 255.
     deep: str = ""
+    soft: str = ""
     #: Any set of classes.
     ids: str = ""
+    #: The library that it reads masks with. None if the user writes the loader.
+    reader: Literal["pillow", "opencv", "scikit-image"] | None = None
+    #: The endings of the flat masks that it loads. Empty if the user's code opens the files.
+    endings: tuple[str, ...] = ()
+    volume_endings: tuple[str, ...] = ()
+    #: These two follow its title.
+    palette: str = ""
+    grey_palette: str = ""
+    #: How far, relatively, a volume's spacing may be from its image's. None if it does not look.
+    spacing_tolerance: float | None = None
     #: What `fix` cannot do for the user.
     steps: tuple[str, ...] = ()
 
@@ -35,6 +53,14 @@ class Profile(msgspec.Struct, rename="kebab", frozen=True, forbid_unknown_fields
         if self.ignore_follows_ids:
             return classes
         return present if self.ignore is None else self.ignore
+
+    def ignores(self, value: float, classes: int) -> bool:
+        """Whether it takes `value` for the ignore value, in a set of so many classes."""
+        return (value % 256 if self.wraps else value) == self.ignore_for(classes, value)
+
+    def holds(self, classes: int) -> bool:
+        """Whether so many ids from 0 stay below a fixed ignore value."""
+        return self.ignore is None or classes <= self.ignore
 
 
 def load_profile(name: str) -> Profile:

@@ -86,15 +86,26 @@ def _is_greyed_void(scheme: Scheme) -> bool:
 
 
 def for_profile(profile: Profile, scheme: Scheme) -> ValueMap | None:
-    if profile.ids or not scheme.values:
+    """Raises RefusedError if the framework has too few ids for the set's classes."""
+    values = scheme.values
+    if profile.ids or not values:
         return None
-    spread = scheme.colour or not is_id_like(scheme.values) or scheme.values[-1] == profile.ignore
-    mapping = {value: _whole(value) for value in scheme.values}
-    if spread or profile.gaps:
+    if not profile.holds(len(values)):
+        raise RefusedError(
+            f"its {len(values)} classes do not fit below {profile.title}'s ignore value. "
+            "Merge some with --map"
+        )
+    spread = scheme.colour or not is_id_like(values) or profile.ignore in values
+    out_of_range = values[0] < 0 or (profile.deep and values[-1] > 255)
+    lacks_zero = profile.no_zero and values[0] > 0 and scheme.ignore != 0
+    mapping = {value: _whole(value) for value in values}
+    if spread or out_of_range or lacks_zero or profile.gaps:
         mapping = consecutive(replace(scheme, ignore=None))
     if scheme.ignore is not None:
-        present = 255 if scheme.colour else scheme.ignore
-        mapping[scheme.ignore] = round(profile.ignore_for(max(mapping.values()) + 1, present))
+        after_last = max(mapping.values()) + 1
+        ignore = round(profile.ignore_for(after_last, 255 if scheme.colour else scheme.ignore))
+        # An ignore value of 0 has to make way for the first class.
+        mapping[scheme.ignore] = max(255, after_last) if ignore in mapping.values() else ignore
     return mapping
 
 
