@@ -17,7 +17,8 @@ class ExifOrientation(Rule):
     """An orientation tag that makes loaders disagree about a pair.
 
     ## What it finds
-    An image and a mask with different orientation tags, mirrors and 180 degrees included.
+    An image and a mask with different orientation tags, mirrors and 180 degrees included. A
+    PNG's tag counts even if it follows the pixels.
 
     ## Why it matters
     OpenCV applies the tag and Pillow does not, so the mask fits its image in only one of them.
