@@ -19,6 +19,7 @@ from masklint.repair.clean_options import CleanOptions
 from masklint.repair.edits import Clean, Edit
 from masklint.repair.obstacles import rewrite_obstacle
 from masklint.rules import MaskSet, Sample
+from masklint.rules.misreadings import becomes_png, misreading, unsure_masks
 from masklint.storage.local import split_extension
 from masklint.storage.paths import is_within, name_of
 from masklint.wording import count, quote, some
@@ -34,6 +35,7 @@ class Planner:
         self._choosers = {
             masks: ValueChooser(masks, earlier[masks], audit, run, options) for masks in earlier
         }
+        self._unsure = {masks: unsure_masks(masks) for masks in earlier}
         self._edits: dict[str, list[Edit]] = defaultdict(list)
         for finding in filter(self.will_edit, audit.findings):
             self._edits[finding.path].append(finding.edit)
@@ -122,8 +124,10 @@ class Planner:
         )
         binary = cleaning.scheme.kind == "binary"
         name, new_path = self._destination(plan, sample, any(edit.safe for edit in edits))
+        misread = profile and misreading(sample, plan.masks.scheme, profile)
+        curable = bool(misread and not misread.not_fixable)
         drop_palette = binary or bool(
-            cleaning.mapping or (values.uniform and profile and profile.palette)
+            cleaning.mapping or (values.uniform and profile and (profile.palette or curable))
         )
 
         untidy = not _is_tidy(record, cleaning) if binary else bool(edits)
@@ -132,12 +136,12 @@ class Planner:
         )
         if values.uniform:
             needed |= (name, new_path) != (header.format, sample.path)
-            needed |= drop_palette and header.palette
+            needed |= curable or (drop_palette and header.palette)
         if not needed:
             return
         reasons = [edit.obstacle(header) for edit in cleaning.edits]
-        reasons += [rewrite_obstacle(record, cleaning), self._sidecars.obstacle(sample.path)]
-        if reason := next(filter(None, reasons), None):
+        reasons += [rewrite_obstacle(record, cleaning), self._unsure[plan.masks].get(sample.path)]
+        if reason := next(filter(None, reasons), None) or self._sidecars.obstacle(sample.path):
             plan.refused[sample.path] = reason
         else:
             plan.changes.append(
@@ -150,7 +154,8 @@ class Planner:
         chosen = self._earlier[plan.masks].keep_names
         keep = settings.keep_names if "keep_names" in settings.flags or chosen is None else chosen
         keep = keep or settings.staged or header.kept_name
-        if not header.fits_png or not (header.lossy or plan.values.uniform):
+        fits_png = header.fits_png or becomes_png(header, plan.masks.profile)
+        if not fits_png or not (header.lossy or plan.values.uniform):
             return header.format, sample.path
         stem, extension = split_extension(sample.path)
         # A guess on a JPEG needs lossless bytes, but is no reason for a new name.
@@ -214,4 +219,5 @@ def _is_tidy(record: Record, cleaning: CleanOptions) -> bool:
     one_channel = record.layout == "single" and record.alpha == "none"
     eight_bits = header.bits == 8 or header.nodata is not None or foreground > 255
     exact = record.tally.distinct <= 2 and {0, foreground}.issuperset(record.tally.values)
-    return one_channel and eight_bits and exact and not header.lossy and not record.rounding
+    flawed = header.lossy or header.damage or record.rounding
+    return one_channel and eight_bits and exact and not flawed

@@ -73,7 +73,7 @@ def _rewrite(change: Change, mask: Mask, original: bytes, scorer: Scorer) -> Rew
     if scheme.colour and scheme.kind != "binary" and not cleaning.mapping:
         plane = unpack(plane)
     if change.format == "PNG" and plane.dtype not in (np.uint8, np.uint16):
-        if plane.min() < 0 or plane.max() > 65535:
+        if plane.min() < 0 or plane.max() > 65535 or (plane % 1).any():
             raise RefusedError("PNG cannot hold its values. Choose ids from 0 to 65535")
         plane = plane.astype(np.min_scalar_type(int(plane.max())))
     flat = plane.ndim == len(record.header.shape)

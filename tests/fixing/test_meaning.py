@@ -197,7 +197,8 @@ def test_near_whole_floats_are_rounded_not_cut(data, option):
     masklint.fix(
         masks_only(data, *(np.array(own)[IDS] for own in drifts), extension="npy"), **option
     )
-    assert all(np.array_equal(load(data / f"masks/{n}.npy"), IDS) for n in range(2))
+    ending = "png" if "profile" in option else "npy"
+    assert all(np.array_equal(load(data / f"masks/{n}.{ending}"), IDS) for n in range(2))
 
 
 def test_nodata_follows(data):
