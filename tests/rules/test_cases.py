@@ -288,6 +288,14 @@ CASES = {
             sound() | {"images/0.jpg": PHOTO, "images/1.jpg": PHOTO, "masks/1.png": MASK > 0},
         ),
     ],
+    "damaged-png": [
+        Case("sound", {A: ONE}),
+        Case("no end", {A: saved(ONE)[:-12]}, (A,), "end is missing", {A: ONE}),
+    ],
+    "reader-dependent": [
+        Case("8 bits", {"masks/a.pgm": ONE}),
+        Case("a low maximum", {"masks/a.pgm": b"P5 48 40 1\n" + ONE.tobytes()}, ("masks/a.pgm",)),
+    ],
     "framework-mismatch": [
         Case("0/1 for mmseg", {A: ONE}, options={"profile": "mmseg"}),
         Case(
