@@ -12,6 +12,19 @@ import masklint
 from masklint.testing import write_files
 
 PROJECT = Path(__file__).parents[1]
+#: Matplotlib's viridis at 0, 1/6, 2/6 and so on, as RGBA.
+VIRIDIS = np.array(
+    [
+        (68, 1, 84, 255),
+        (68, 57, 130, 255),
+        (48, 103, 141, 255),
+        (32, 144, 140, 255),
+        (53, 183, 120, 255),
+        (144, 214, 67, 255),
+        (253, 231, 36, 255),
+    ],
+    np.uint8,
+)
 _seeds = itertools.count(1000)
 
 
@@ -27,6 +40,15 @@ def shapes(seed=0, values=(255,), side=96):
         points = place + random.uniform(-0.04, 0.04, 2) + radius[:, None] * circle
         ImageDraw.Draw(image).polygon((points * side).ravel().tolist(), fill=int(value))
     return np.array(image)
+
+
+def cells(number, side=16):
+    """A square grid of round objects, each with an id of its own."""
+    across = int(np.ceil(np.sqrt(number)))
+    rows, columns = np.mgrid[: across * side, : across * side]
+    ids = rows // side * across + columns // side + 1
+    inside = np.hypot(rows % side - side / 2, columns % side - side / 2) < 0.4 * side
+    return (ids * (inside & (ids <= number))).astype(np.uint16)
 
 
 def photo(mask=None, seed=None):

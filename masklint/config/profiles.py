@@ -1,5 +1,7 @@
 """What each training framework needs of masks. The facts are in profiles.toml."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -45,6 +47,10 @@ class Profile(msgspec.Struct, rename="kebab", frozen=True, forbid_unknown_fields
     grey_palette: str = ""
     #: How far, relatively, a volume's spacing may be from its image's. None if it does not look.
     spacing_tolerance: float | None = None
+    #: Patterns for the path of a mask, which show that a dataset was laid out for it.
+    layouts: tuple[str, ...] = ()
+    #: A file that has to lie where the pattern starts, as well.
+    layout_file: str = ""
     #: What `fix` cannot do for the user.
     steps: tuple[str, ...] = ()
 
@@ -63,9 +69,24 @@ class Profile(msgspec.Struct, rename="kebab", frozen=True, forbid_unknown_fields
         return self.ignore is None or classes <= self.ignore
 
 
-def load_profile(name: str) -> Profile:
+def _load_profiles() -> dict[str, Profile]:
     text = Path(__file__).with_name("profiles.toml").read_bytes()
-    profiles = msgspec.toml.decode(text, type=dict[str, Profile])
+    return msgspec.toml.decode(text, type=dict[str, Profile])
+
+
+def profile_for_layout(mask: str, has_file: Callable[[str], bool]) -> tuple[str, Profile] | None:
+    """Return the name and profile of the framework whose layout a mask's path has, if any."""
+    for name, profile in _load_profiles().items():
+        for pattern in profile.layouts:
+            match = re.search(pattern, mask)
+            beside = match and f"{mask[: match.start()]}/{profile.layout_file}"
+            if beside and (not profile.layout_file or has_file(beside)):
+                return name, profile
+    return None
+
+
+def load_profile(name: str) -> Profile:
+    profiles = _load_profiles()
     if name not in profiles:
         raise unknown_name("profile", name, profiles)
     return profiles[name]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from masklint.config.loading import CONFIG_NAMES
 from masklint.discovery.surroundings import Surroundings
 from masklint.discovery.vocabulary import role_of, words
 from masklint.model.layout import Layout, SetLayout, Unchecked
@@ -43,7 +44,7 @@ def _other_files(layout: Layout, surroundings: Surroundings) -> Iterator[Uncheck
     for path in layout.listing.others:
         if path.lower().endswith(_ARRAY_EXTENSIONS):
             arrays[parent(path)].append(path)
-        elif path not in tables:
+        elif path not in tables and name_of(path) != CONFIG_NAMES[0]:
             rest.append(path)
     for folder, paths in arrays.items():
         extensions = some(sorted({f".{path.rpartition('.')[2].lower()}" for path in paths}))

@@ -67,7 +67,7 @@ def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -
     edit = problem.edit or (Clean() if rule.edit_kind() is Clean else None)
     fixable, details = False, problem.details
     if edit and edit.safe and (sample := masks.by_path.get(problem.path)):
-        cleaning = CleanOptions(masks.scheme, settings.threshold)
+        cleaning = CleanOptions(masks.scheme, settings.threshold, edits=(edit,))
         reason = (
             details.get("not_fixable")
             or rewrite_obstacle(sample.record, cleaning)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from masklint.config.profiles import profile_for_layout
 from masklint.config.settings import Choice
 from masklint.engine.run import Audit, Run
 from masklint.engine.survey import scheme_of
@@ -28,7 +29,7 @@ _MAX_LISTED_CLASSES = 40
 
 def advise(audit: Audit, run: Run) -> Advice:
     """Return the advice. A finding whose mask the planner refuses ceases to be fixable."""
-    advice = Advice()
+    advice = Advice(profile=_likely_profile(audit, run))
     if not run.storage.is_local:
         return advice
     with_edits: dict[str, list[Finding]] = defaultdict(list)
@@ -45,6 +46,17 @@ def advise(audit: Audit, run: Run) -> Advice:
     except (MasklintError, OSError):  # `fix` would stop too, and says why
         return Advice()
     return advice
+
+
+def _likely_profile(audit: Audit, run: Run) -> tuple[str, str] | None:
+    if audit.settings.profile or audit.settings.staged:
+        return None
+    for masks in audit.sets[:_MAX_CONVERSIONS]:
+        if masks.samples and (
+            found := profile_for_layout(masks.samples[0].path, run.storage.exists)
+        ):
+            return found[0], found[1].title
+    return None
 
 
 class _Adviser:

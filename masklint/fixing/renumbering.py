@@ -118,7 +118,7 @@ def _whole(value: Value) -> int:
 def refuse_unsettled_values(scheme: Scheme, records: Sequence[Record]) -> None:
     """Raises RefusedError unless each inferred value means one class in every file."""
     if conflict := scheme.stretch_conflict or scheme.table_conflict:
-        raise RefusedError(f"a value means different classes in different masks: {conflict}")
+        raise RefusedError(f"the meanings of its values differ from file to file: {conflict}")
     unlisted = [value for value in scheme.values if value and value not in scheme.table_ids]
     if unlisted and any(scheme.table_ids):  # it would get an id that has another class's name
         raise RefusedError(f"its class table does not list {scheme.examples(unlisted)}. Add it")

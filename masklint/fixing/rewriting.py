@@ -78,6 +78,9 @@ def _rewrite(change: Change, mask: Mask, original: bytes, scorer: Scorer) -> Rew
         plane = plane.astype(np.min_scalar_type(int(plane.max())))
     flat = plane.ndim == len(record.header.shape)
     palette = mask.palette if change.keep_palette and plane.dtype == np.uint8 and flat else None
+    merged = (
+        {(at, value): id_ for at, value, id_ in cleaning.flatten.ids} if cleaning.flatten else {}
+    )
     kept_name = change.format == "PNG" and not change.new_path.lower().endswith(".png")
-    data = encode(plane, change.format, Original(original, palette, moves), kept_name)
+    data = encode(plane, change.format, Original(original, palette, moves, merged), kept_name)
     return Rewritten(original, data, cause, changed, area_lost, scores)

@@ -56,6 +56,8 @@ class Header(Struct, array_like=True, frozen=True, gc=False):
     grey_palette: bool = False
     #: What makes OpenCV reject a PNG that Pillow reads. Known only after decoding.
     damage: str = ""
+    #: The name, layer and value of each segment of a Slicer segmentation.
+    segments: tuple[tuple[str, int, int], ...] = ()
 
     @property
     def traits(self) -> Format:
@@ -98,6 +100,8 @@ class Original(NamedTuple):
     palette: Array | None = None
     #: What became of its values. Metadata that names a value has to follow.
     moves: Mapping[Value, int] = {}
+    #: The id that each (layer, value) became, if its layers were merged.
+    merged: Mapping[tuple[int, int], int] = {}
 
     def follow(self, value: float, what: str) -> float:
         """Return the new value of one that the metadata names as `what`."""

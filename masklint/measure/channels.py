@@ -18,10 +18,9 @@ Alpha = Literal["none", "needless", "conflicting", "cut-out"]
 _MAX_TOKEN_PIXELS = 4
 #: In a tiny mask, those few pixels may be the label.
 _PIXELS_PER_TOKEN = 1000
-#: A photo has more colours than this, and they change between most pixels. JPEG noise in a flat
-#: colour keeps to its edges.
+#: A photo has many colours, and none is common. Under JPEG noise, a flat colour still is.
 _MIN_PHOTO_COLOURS = 64
-_MIN_PHOTO_CHANGE = 0.5
+_MAX_COMMONEST_SHARE = 0.1
 _PHOTO_SAMPLE = 20_000
 
 
@@ -97,10 +96,9 @@ def _is_painted_in_alpha(hidden: Array, shown: Array, graded: bool) -> bool:
 
 
 def _is_photo(opaque: Array) -> bool:
-    """Whether pixels, in the order of their rows, are as varied as a photo's."""
-    changing = np.count_nonzero(opaque[1:] != opaque[:-1]) > _MIN_PHOTO_CHANGE * len(opaque)
-    sample = opaque[:: len(opaque) // _PHOTO_SAMPLE + 1]
-    return bool(changing) and len(np.unique(sample)) > _MIN_PHOTO_COLOURS
+    _, counts = np.unique(opaque[:: len(opaque) // _PHOTO_SAMPLE + 1], return_counts=True)
+    varied = len(counts) > _MIN_PHOTO_COLOURS
+    return varied and bool(counts.max() < _MAX_COMMONEST_SHARE * counts.sum())
 
 
 def _hides_only_background(hidden: Array, shown: Array) -> bool:

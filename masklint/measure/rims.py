@@ -7,8 +7,9 @@ from masklint.measure.runs import RunLengths
 
 #: Sound masks have a rim on up to 6% of their edges, and resized ones on 20% or more.
 _MIN_RIM_SHARE = 0.13
-#: A real class between two others is two pixels wide about as often as one.
-_MIN_HAIRLINES_PER_DOUBLE = 2
+#: Rims are this much commoner than what real labels have as often: a class between two others
+#: that is two pixels wide, or a single pixel further from its neighbours than ringing goes.
+_MIN_LEAD = 2
 #: Fewer rims than this arise by chance where three regions meet.
 _MIN_RIMS = 24
 #: A layer is unbroken, so hardly an edge steps over it.
@@ -39,9 +40,10 @@ def find_rims(runs: RunLengths) -> Rims | None:
         return None
     doubles = np.count_nonzero(between & (runs.lengths == 2))
     skips, at_hairline = np.abs(steps) > 1, hairline[1:] | hairline[:-1]
+    specks = np.count_nonzero((~between & (runs.lengths == 1))[1:-1] & skips[1:] & skips[:-1])
     others = np.count_nonzero(skips & ~at_hairline) + np.count_nonzero(between & ~hairline)
     share = float(rims / (rims + others))
-    if share < _MIN_RIM_SHARE or rims < _MIN_HAIRLINES_PER_DOUBLE * doubles:
+    if share < _MIN_RIM_SHARE or rims < _MIN_LEAD * max(doubles, specks):
         return None
     ids = np.unique(runs.values[hairline])[:_MAX_LISTED_IDS].astype(np.int64)
     broken = bool(skips[at_hairline].mean() > _MIN_BROKEN_SHARE)

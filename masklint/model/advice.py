@@ -21,3 +21,5 @@ class Advice:
     ways_on: list[WayOn] = field(default_factory=list)
     #: By set: the options with which `fix` would turn its values into ids from 0, if any would.
     conversions: dict[str, str] = field(default_factory=dict)
+    #: The name and title of the profile that the layout suggests, if none is in force.
+    profile: tuple[str, str] | None = None

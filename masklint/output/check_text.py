@@ -160,7 +160,8 @@ def _closing_lines(audit: Audit, command: Command) -> Iterator[str]:
         if text := looks_black(masks) if errors else how_it_loads(masks, convert):
             lines.setdefault(masks.scheme.describe(), f"{masks.name}: {text}" if only else text)
     yield from list(lines.values())[:_MAX_LOADING_LINES]
-    if errors:
-        return
-    if not audit.settings.deep and any(masks.images for masks in audit.sets):
+    if audit.advice.profile:
+        name, title = audit.advice.profile
+        yield f"This is {title}'s layout. `--profile {name}` checks what it needs of masks."
+    if not errors and not audit.settings.deep and any(masks.images for masks in audit.sets):
         yield "Images were not decoded. --deep also finds misaligned masks and leaks across splits."

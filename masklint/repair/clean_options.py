@@ -5,7 +5,7 @@ from msgspec import Struct
 from masklint.config.settings import DEFAULT_THRESHOLD
 from masklint.formats.raster import Value
 from masklint.model.scheme import Scheme
-from masklint.repair.edits import Edit
+from masklint.repair.edits import Edit, Flatten
 
 
 class CleanOptions(Struct, frozen=True):
@@ -18,3 +18,7 @@ class CleanOptions(Struct, frozen=True):
     #: The user asked for these values, so an id may change, and a map may merge classes.
     values_asked: bool = False
     edits: tuple[Edit, ...] = ()
+
+    @property
+    def flatten(self) -> Flatten | None:
+        return next((edit for edit in self.edits if isinstance(edit, Flatten)), None)

@@ -10,6 +10,9 @@ from masklint.formats.raster import Array, Header
 from masklint.measure.neighbours import resize_nearest
 from masklint.wording import size
 
+#: For each value of each plane: the plane, the value, and the id that it becomes.
+PlaneIds = tuple[tuple[int, int, int], ...]
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -65,6 +68,39 @@ class Resize(Edit):
         if reason := self.obstacle(header):
             raise RefusedError(reason)
         return resize_nearest(labels, self.shape or header.shape)
+
+
+@dataclass(frozen=True)
+class Flatten(Edit):
+    """Merge planes of labels that do not overlap into one plane of ids."""
+
+    ids: PlaneIds
+    safe = True
+
+    def describe(self) -> str:
+        return "planes merged"
+
+    def apply(self, labels: Array, header: Header) -> Array:
+        top = max((id_ for *_, id_ in self.ids), default=0)
+        merged, taken = (
+            np.zeros(header.shape, np.min_scalar_type(top)),
+            np.zeros(header.shape, bool),
+        )
+        for plane, value, id_ in self.ids:
+            chosen = labels[plane] == value
+            merged[chosen] = id_
+            taken |= chosen
+        if np.count_nonzero(taken) != np.count_nonzero(labels):
+            raise RefusedError("merging its planes would lose a label. Merge them yourself")
+        return merged
+
+
+@dataclass(frozen=True)
+class GuessedFlatten(Flatten):
+    """The same, where nothing says that the loader wants ids, or which."""
+
+    safe = False
+    needs_select = False
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,9 @@ Check = Callable[[Record, CleanOptions], str | None]
 
 def obstacle(record: Record, cleaning: CleanOptions) -> str | None:
     """Return why the mask cannot be cleaned, and what to do instead."""
+    if cleaning.flatten and not record.non_finite:
+        keeps_values = not cleaning.mapping and cleaning.foreground in (None, 1)
+        return None if keeps_values else "its planes have to be merged first. Run a plain fix"
     own = _OF_BINARY_MASKS if cleaning.scheme.kind == "binary" else _OF_CLASS_MASKS
     checks = (_unclear_label, _outvoted, *own)
     return next(filter(None, (check(record, cleaning) for check in checks)), None)
@@ -62,7 +65,7 @@ def _unclear_label(record: Record, cleaning: CleanOptions) -> str | None:
     if record.alpha == "cut-out" and not scheme.consent.binary:
         return "its colours are a photo, which a mask would replace. To do that, pass --kind binary"
     if scheme.kind == "continuous":
-        return "it holds measurements, not labels. Move it out of the masks"
+        return "it is a photo, scan or depth map, not a mask. Move it out of the masks"
     if record.non_finite:
         return "it holds NaN or infinity, which may mean background or ignore. Replace them"
     if record.layout == "bands" or (scheme.layered and record.header.channels > 1):

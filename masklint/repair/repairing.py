@@ -31,6 +31,8 @@ def repair(mask: Mask, record: Record, cleaning: CleanOptions) -> Repaired:
     """Raises RefusedError, with the way forward, if a label could be lost."""
     if reason := obstacle(record, cleaning):
         raise RefusedError(reason)
+    if cleaning.flatten:  # it refuses unless each marked pixel gets one id
+        return Repaired(cleaning.flatten.apply(mask.plane, mask.header), "none", 0)
     if cleaning.scheme.kind == "binary":
         return _repair_binary(mask, record, cleaning)
     return _repair_classes(mask, record, cleaning)

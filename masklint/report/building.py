@@ -25,6 +25,7 @@ from masklint.model.scheme import unknown_regions
 from masklint.output import digest, eval_text
 from masklint.output.terminal import loader_advice
 from masklint.repair.clean_options import CleanOptions
+from masklint.repair.edits import Flatten
 from masklint.report.exhibits import Panel, Subject, draw_panels
 from masklint.report.set_statistics import set_statistics
 from masklint.rules import Clean, MaskSet, Resize, Sample
@@ -127,7 +128,9 @@ def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
     path = _pictured_path(finding)
     image = path if path in masks.images else None
     sample = masks.by_path.get(masks.masks_of.get(path, [path])[0])
-    shown = edit is not None and not isinstance(edit, Resize)  # it is drawn over the stored mask
+    shown = edit is not None and not isinstance(
+        edit, Resize | Flatten
+    )  # it is drawn over the stored mask
     edits = (edit,) if edit and shown and not isinstance(edit, Clean) else ()
     return Subject(
         sample.path if sample else None,
@@ -142,8 +145,9 @@ def _subject(cause: digest.Cause, finding: Finding, threshold: int) -> Subject:
 
 
 def _pictured_path(finding: Finding) -> str:
-    """A finding about one place in many masks is shown on the first of them."""
-    return finding.related[0] if "box" in finding.details and finding.related else finding.path
+    """A finding about many masks is shown on the first of them."""
+    many = not finding.details.keys().isdisjoint(("box", "merged", "rims"))
+    return finding.related[0] if many and finding.related else finding.path
 
 
 def _faulty_values(finding: Finding, sample: Sample | None, masks: MaskSet) -> tuple[float, ...]:

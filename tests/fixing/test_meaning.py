@@ -255,11 +255,14 @@ def test_palette_files_among_rgb_files_are_read_by_colour(data):
     assert np.array_equal(load(data / "masks/0.png"), load(data / "masks/1.png"))
 
 
-@pytest.mark.parametrize("levels", [([127, 255], [85, 170, 255]), ([127, 255], [128, 255])])
-def test_levels_that_differ_from_file_to_file_are_not_renumbered(data, cli, levels):
+@pytest.mark.parametrize(
+    ("levels", "reason"),
+    [(([127, 255], [85, 170, 255]), "differ from"), (([127, 255], [128, 255]), "If it means 127")],
+)
+def test_levels_that_differ_from_file_to_file_are_not_renumbered(data, cli, levels, reason):
     before = snapshot(masks_only(data, *(shapes(0, own) for own in levels)))
     outcome = cli("fix", "--to-ids")
-    assert (outcome.status, "differ from file" in outcome.out, snapshot(data)) == (1, True, before)
+    assert (outcome.status, reason in outcome.out, snapshot(data)) == (1, True, before)
 
 
 @pytest.mark.parametrize("first", [{"to_ids": True}, {"map": "0:0,128:1,255:2"}])

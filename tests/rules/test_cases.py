@@ -8,7 +8,19 @@ from PIL import Image
 import masklint
 from masklint.engine.registry import available_rules
 from masklint.testing import Case, assert_case, draw, write_files
-from tests.drawing import changed, faults, photo, resized, rgb, saved, shapes, sound, through_jpeg
+from tests.drawing import (
+    VIRIDIS,
+    cells,
+    changed,
+    faults,
+    photo,
+    resized,
+    rgb,
+    saved,
+    shapes,
+    sound,
+    through_jpeg,
+)
 
 BLOB = draw("...... .##... .###.. ..##.. ......")
 CLASSES = draw("...... .##++. .##++. ......")
@@ -52,7 +64,86 @@ def two_splits(copy):
 
 
 SPECKLED = changed(MASK, np.s_[90, 10:90:10], 255)
+
+
+def tables(*texts):
+    files = {}
+    for index, text in enumerate(texts):
+        own = {"img.png": photo(), "label.png": shapes(index, [1]), "label_names.txt": text}
+        files |= {f"masks/{index}_json/{name}": content for name, content in own.items()}
+    return files
+
+
+def three(make):
+    return {f"masks/{index}.png": make(index) for index in range(3)}
+
+
+SET = ("masks",)
+LAYERS = np.dstack([MASK > 0, shapes(0, [0, 1]) > 0]).astype(np.uint8)
 CASES = {
+    "blended-ids": [
+        Case("nearest", {A: resized(shapes(0, [1, 2]), method=Image.Resampling.NEAREST)}),
+        Case("bilinear", {A: resized(shapes(0, [1, 2]))}, SET, "in-between ids (1)"),
+    ],
+    "colour-map": [
+        Case("other colours", {A: COLOUR}),
+        Case("one end only", {A: VIRIDIS[[0, 3]][MASK // 255]}),
+        Case("viridis", {A: VIRIDIS[[0, 6]][MASK // 255]}, SET, "viridis"),
+    ],
+    "conflicting-tables": [
+        Case("one lists more", tables(b"_background_\ncat", b"_background_\ncat\ndog")),
+        Case("numbered afresh", tables(b"_background_\ncat", b"_background_\ndog"), SET, "'dog'"),
+    ],
+    "extra-axis": [
+        Case("beside a colour image", {"masks/a.npy": LAYERS, "images/a.png": PHOTO}),
+        Case(
+            "beside a grey image",
+            {"masks/a.npy": LAYERS, "images/a.png": PHOTO[..., 0]},
+            ("masks/a.npy",),
+            "2 layers",
+            {"masks/a.npy": shapes(0, [1, 2])},
+        ),
+    ],
+    "fractional-ids": [
+        Case("whole floats", {"masks/a.npy": shapes(0, [1, 2]) * 1.0}),
+        Case("nearly whole", {"masks/a.npy": shapes(0, [1, 2]) * 0.996}, ("masks/a.npy",), "0.996"),
+    ],
+    "greyed-palette": [
+        Case("levels", {A: shapes(0, [128])}),
+        Case("by Pillow", {A: shapes(0, [38, 75])}, SET, "38:1,75:2"),
+        Case("by OpenCV", {A: shapes(0, [14, 52, 89])}, SET, "14:4,52:5,89:6"),
+    ],
+    "inverted-set": [
+        Case("white objects", three(shapes)),
+        Case("a border of both", three(lambda i: changed(255 - shapes(i), np.s_[:, :8], 0))),
+        Case("scribbles", three(lambda i: changed(shapes(i, [1, 2]), np.arange(96) % 9 > 0, 255))),
+        Case("black objects", three(lambda i: 255 - shapes(i)), SET, "255:0,0:1"),
+    ],
+    "merged-instances": [
+        Case("16 bits", {A: cells(300)}),
+        Case("just fits", {A: cells(255).astype(np.uint8)}),
+        Case("clipped", {A: cells(300).clip(0, 255).astype(np.uint8)}, (A,), "46 separate"),
+        Case("wrapped", {A: cells(300).astype(np.uint8)}, (A,), "wrapped"),
+        Case("binary, undeclared", {A: cells(9).clip(0, 1)}),
+        Case("binary", {A: cells(9).clip(0, 1)}, (A,), "9 separate", options={"kind": "instances"}),
+        Case("one object in pieces", {A: cells(3).clip(0, 1)}, options={"kind": "instances"}),
+    ],
+    "single-value": [
+        Case("one tile of a class", {A: MASK * 0 + 2, B: shapes(0, [1, 2])}),
+        Case("all empty", {A: MASK * 0, B: MASK * 0}),
+        Case("a label per image", three(lambda i: MASK * 0 + i), SET, "0, 1, 2"),
+    ],
+    "stretched-levels": [
+        Case("one scale", {A: shapes(0, [85, 255]), B: shapes(0, [85, 170, 255])}),
+        Case("halves and quarters", {A: shapes(0, [128, 255]), B: shapes(0, [64, 191, 255])}),
+        Case("not all to the top", {A: shapes(0, [128]), B: shapes(0, [85, 170, 255])}),
+        Case("halves and thirds", {A: shapes(0, [128, 255]), B: shapes(0, [85, 170, 255])}, SET),
+    ],
+    "unused-class": [
+        Case("all occur", {A: shapes(0, [1]), B: shapes(0, [2])}, options={"classes": "0-2"}),
+        Case("no background", {A: shapes(0, [1]) + 1}, options={"classes": "0-2"}),
+        Case("a table", {A: shapes(0, [1]), "class_names.txt": b"bg\ncat\ndog"}, SET, "2 (dog)"),
+    ],
     "jpeg-artefacts": [
         Case("png", {A: BLOB}),
         Case("jpeg", {"masks/a.jpg": MASK}, ("masks/a.jpg",), "noisy pixels", {A: MASK // 255}),
@@ -131,7 +222,9 @@ CASES = {
     ],
     "unknown-class": [
         Case("declared", {A: draw(".12#")}, options={"classes": "0-2", "ignore_value": 255}),
-        Case("undeclared", {A: draw(".12 .17")}, (A,), "of 7", options={"classes": [0, 1, 2]}),
+        Case(
+            "undeclared", {A: draw(".12 .17")}, (A,), "the value 7", options={"classes": [0, 1, 2]}
+        ),
         Case(
             "undeclared ignore",
             {A: draw(".12#")},

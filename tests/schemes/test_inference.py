@@ -79,6 +79,30 @@ SETS = {
         None,
     ),
     "thin layers": (several(layers), "classes", list(range(8)), None),
+    "scribbles on an ignored ground": (
+        [changed(shapes(0, [1, 2]), np.arange(96) % 9 > 0, 255)],
+        "classes",
+        [0, 1, 2],
+        255,
+    ),
+    "1-bit files among 0/255 ones with strays": (
+        [saved(shapes() > 0), changed(shapes(), (1, 1), 2), shapes()],
+        "binary",
+        [0, 255],
+        None,
+    ),
+    "thin ids in the red channel": (
+        [np.dstack([changed(shapes(0, [1, 7]), np.s_[90, 5:60], 3), *[shapes(0, [0])] * 2])],
+        "colours",
+        ["#000000", "#010000", "#030000", "#070000"],
+        None,
+    ),
+    "small regions of close ids": (
+        [changed(shapes(0, [50]), np.s_[56:92, 8:44], np.arange(36, dtype=np.uint8) // 4 + 41)],
+        "classes",
+        [0, *range(41, 51)],
+        None,
+    ),
     "fine-grained ids": (
         [np.random.default_rng(0).integers(0, 5, (40, 40), np.uint8)],
         "classes",
@@ -186,7 +210,7 @@ def test_id_tables_declare_the_scheme(data, name, text):
     (data / name).write_bytes(text.encode())
     result = masklint.check(data)
     assert (result.sets[0].values, result.sets[0].names["2"]) == ([0, 1, 2], "road")
-    assert faults(data) == [("unknown-class", "2.png")]
+    assert faults(data) == [("unknown-class", "2.png"), ("unused-class", "masks")]
 
 
 def test_a_broken_table_that_nobody_asked_for_is_a_note(data):

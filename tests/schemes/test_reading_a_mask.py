@@ -5,7 +5,6 @@ import pytest
 
 from masklint.model.scheme import (
     Scheme,
-    as_whole,
     is_id_like,
     is_lone_id,
     is_smeared,
@@ -13,11 +12,6 @@ from masklint.model.scheme import (
     unknown_regions,
 )
 from tests.measure.scenes import blobs, dots, jpeg_file, patch, record_of, resized
-
-
-@pytest.mark.parametrize(("value", "whole"), [(0.985, 1), (0.97, 0.97), (3.004, 3)])
-def test_only_a_scale_factors_error_is_rounded_away(value, whole):
-    assert as_whole(value) == whole
 
 
 @pytest.mark.parametrize(

@@ -45,13 +45,15 @@ class JpegArtefacts(Rule):
                 "values": tally.distinct,
                 "noisy_pixels": noisy,
                 "lossy": record.header.lossy,
+                "format": record.header.format,
             }
             yield Problem(sample.path, message, details, noisy)
 
     def heading(self, findings: Sequence[Finding]) -> str:
         one = len(findings) == 1
         if all(finding.details["lossy"] for finding in findings):
-            return f"{count(len(findings), 'mask')} {'is' if one else 'are'} stored as JPEG"
+            how = "as JPEG" if all(f.details["format"] == "JPEG" for f in findings) else "lossily"
+            return f"{count(len(findings), 'mask')} {'is' if one else 'are'} stored {how}"
         return f"{count(len(findings), 'mask')} {'has' if one else 'have'} been through JPEG"
 
     def summarise(self, findings: Sequence[Finding], masks: MaskSet) -> str:

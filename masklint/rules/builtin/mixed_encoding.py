@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from masklint.model.scheme import own_foreground
+from masklint.model.scheme import outvoted_values, own_foreground
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.schemes.stored_map import StoredMap
 
@@ -45,6 +45,8 @@ class MixedEncoding(Rule):
         for sample in masks.samples:
             record = sample.record
             if record.header.bits == 1 or record.layout in ("colour", "bands"):
+                continue
+            if outvoted_values(record, scheme):  # no encoding, and so left to `non-binary`
                 continue
             own = own_foreground(record, scheme)
             if own != scheme.foreground and record.tally.high > 0 and not scheme.colour:
