@@ -28,6 +28,9 @@ LAYOUTS = {
     "change detection": ("A/{}.png B/{}.png", "label/{}.png", "", 1),
     "annotators": ("images/{}.jpg", "masks/anna/{}.png masks/ben/{}.png", "", 2),
     "sequences": ("frames/v{}/0.jpg", "gt/v{}/0.png", "", 1),
+    "annotated images": ("images/{}.png", "annotated_images/{}.png", "", 1),
+    "a class as folder and as prefix": ("images/cut{}.jpg", "masks/cut/{}.png", "", 1),
+    "maps beside rgb": ("rgb/{}.png", "mask/{}.png", "confidence/{}.png", 1),
     "keras": ("train_images/img/{}.png", "train_masks/img/{}.png", "", 1),
     "a project named for masks": (
         "lung-segmentation/images/{}.png",

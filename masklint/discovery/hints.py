@@ -22,7 +22,7 @@ from masklint.discovery.vocabulary import (
     words,
 )
 from masklint.model.file_group import FileGroup, Hint, WordRole, Words
-from masklint.storage.paths import name_of, relative
+from masklint.storage.paths import name_of, parent, relative
 
 #: The names of the folders from the root down.
 Path = tuple[str, ...]
@@ -65,7 +65,18 @@ def read_names(root: str, groups: Sequence[FileGroup], in_outputs: bool = False)
             claims.append(_Claim(group.affix, "file"))
         hint = None if group.declared else _hint(claims, path, in_outputs)
         found.append(replace(group, place=place, role_depth=depth, hint=hint))
-    return found
+    return _with_rivals_in_doubt(found)
+
+
+def _with_rivals_in_doubt(groups: list[FileGroup]) -> list[FileGroup]:
+    """Beside `images` of the same names, `annotated images` may be their masks."""
+    hints = {g: g.hint for g in groups if g.hint and g.hint.role == "image"}
+    qualified = {g for g in hints if subject_words(words(name_of(g.folder)))}
+    plain: dict[str, set[str]] = defaultdict(set)
+    for group in hints.keys() - qualified if qualified else ():
+        plain[parent(group.folder)].update(group.stems)
+    rivals = {g for g in qualified if not plain[parent(g.folder)].isdisjoint(g.stems)}
+    return [replace(g, hint=hints[g]._replace(firm=False)) if g in rivals else g for g in groups]
 
 
 def _containers(paths: set[Path]) -> set[Path]:

@@ -1,18 +1,26 @@
 """Matching file names: which of these stems belongs to which of those."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import chain
 
-from masklint.discovery.vocabulary import bare, role_of, template, token_words, tokens
+from masklint.discovery.vocabulary import (
+    bare,
+    role_of,
+    template,
+    token_words,
+    tokens,
+)
 from masklint.model.file_group import Words
 
 #: A name may lose this many last words, or any number after its last number.
 _MAX_DROPPED = 3
 #: A shorter number may count a sample's masks, and not the samples.
 _MIN_SERIAL_DIGITS = 3
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 class Name:
@@ -125,6 +133,16 @@ class Pool:
             keys = _varying_parts(list(names.values()))
             found = [self._varying.get(key, []) if key else [] for key in keys]
         return found
+
+    @cached_property
+    def _prefixes(self) -> set[str]:
+        return {match[0].lower() for match in map(_LETTERS.match, self._stems) if match}
+
+    def match_with_prefix(self, folder: str, stems: Sequence[str]) -> list[list[int]]:
+        """`cut/7` is `cut_7` among images whose class folders were poured into one."""
+        if not bare((folder.lower(),)) or folder.lower() not in self._prefixes:
+            return []
+        return [self._bare.get((folder.lower(), *Name(stem).bare), []) for stem in stems]
 
     def _match_by_affix(self, stems: Sequence[str], found: list[list[int]]) -> list[list[int]]:
         """A shortcut for `X_mask` and `mask_X`, learnt from one name instead of parsing all."""

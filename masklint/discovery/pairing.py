@@ -59,6 +59,9 @@ class Candidates:
 
     def pair(self, masks: FileGroup) -> Pairing | None:
         found, how = self.pool.match(masks.stems), "by name"
+        prefixed = self.pool.match_with_prefix(name_of(masks.folder), masks.stems)
+        if any(prefixed) and sum(map(bool, prefixed)) >= sum(map(bool, found)):
+            found, how = prefixed, "by folder and name"
         if not any(found) and bare(words(name_of(masks.folder))):
             found = self.pool.match([name_of(masks.folder)]) * len(masks.stems)
             how = "by the masks' folder name"

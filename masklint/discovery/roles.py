@@ -188,7 +188,11 @@ def _colour_copies(masks: list[FileGroup], paired: Mapping[FileGroup, Pairing]) 
 
 
 def _is_class(group: FileGroup, paired: Mapping[FileGroup, Pairing]) -> bool:
-    """`masks/color/` goes with `images/color/` where colour is the name of a defect."""
+    """Colour may name a defect. Then `masks/color/` is grey, or goes with `images/color/`."""
     name = name_of(group.folder)
     parallel = group in paired and name_of(paired[group].partners[0].folder) == name
-    return parallel and COLOUR_WORDS.isdisjoint(group.affix)
+    content = group.content  # small ids may be a palette's
+    grey = content is not None and not content.in_colour and not content.small_ids
+    return (parallel or (grey and name.lower() in COLOUR_WORDS)) and COLOUR_WORDS.isdisjoint(
+        group.affix
+    )

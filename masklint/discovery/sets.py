@@ -168,18 +168,20 @@ def _separate(
     details: Mapping[Words, list[FileGroup]], paired: Mapping[FileGroup, Pairing]
 ) -> list[list[FileGroup]]:
     """Masks that differ in detail are several sets only if they label the same images."""
-    if len(details) == 1:
-        return list(details.values())
-    subjects = {detail: _subjects(members, paired) for detail, members in details.items()}
+    members = [group for own in details.values() for group in own]
+    # With no images to go by, many folders of the same names are cases or videos.
+    if len(details) == 1 or (len(details) >= MANY_SIBLINGS and paired.keys().isdisjoint(members)):
+        return [members]
+    subjects = {detail: _subjects(own, paired) for detail, own in details.items()}
     largest = max(details, key=lambda detail: (len(subjects[detail]), detail))
     groups = {largest: list(details[largest])}
-    for detail, members in details.items():
+    for detail, own in details.items():
         if detail != largest:
             common = len(subjects[detail] & subjects[largest])
             apart = 2 * common >= len(subjects[detail])
             apart = apart and common >= _MIN_SECOND_SET_SHARE * len(subjects[largest])
             apart = apart and (common > 1 or len(subjects[largest]) == 1)
-            groups.setdefault(detail if apart else largest, []).extend(members)
+            groups.setdefault(detail if apart else largest, []).extend(own)
     return list(groups.values())
 
 

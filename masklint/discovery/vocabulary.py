@@ -52,6 +52,7 @@ _MIN_SUBJECT_LENGTH = 3
 _COMPOUND = re.compile(
     r"(.{3,}?)((?:mask|label|annot|annotation|image|img)s?)"
     r"|((?:mask|label|image)s?)(train|test|val|tr|ts)"
+    r"|(train|test|val)((?:crop|set|data)s?)"
 )
 _TOKEN = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")

@@ -298,3 +298,22 @@ def test_a_folder_named_like_the_root_is_no_counterpart(data):
     for n in range(3):
         write_files(data, {f"rock/train/{n}.jpg": photo(), f"rock/mask/{n}.png": shapes(n)})
     assert sets_in(write_files(data, {"rock/rock/cover.jpg": photo()}) / "rock") == [(3, 3)]
+
+
+def test_a_class_folder_takes_the_images_that_have_its_name_as_a_prefix(data):
+    files = {f"images/{prefix}{n}.jpg": photo() for prefix in ("", "cut") for n in range(3)}
+    files |= {f"masks/{name}/{n}.png": shapes(n) for name in ("color", "cut") for n in range(3)}
+    result = masklint.check(write_files(data, files))
+    assert (sum(found.paired for found in result.sets), result.findings) == (6, [])
+
+
+@pytest.mark.parametrize(("folders", "sets"), [(10, 1), (3, 3)])
+def test_many_folders_of_the_same_names_are_cases_where_there_are_no_images(data, folders, sets):
+    names = [f"portrait-of-{letter * 3}" for letter in "abcdefghij"[:folders]]
+    files = {f"masks/{name}/{part}.png": shapes() for name in names for part in ("hair", "skin")}
+    assert len(sets_in(write_files(data, files))) == sets
+
+
+def test_a_split_may_be_glued_to_another_word(data):
+    write_files(data, sound(prefix="traincrop/") | sound(prefix="valcrop/"))
+    assert [found.splits for found in masklint.check(data).sets] == [{"train": 3, "val": 3}]

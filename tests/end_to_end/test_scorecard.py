@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.scorecard import fixing, label_maps
+from benchmarks.scorecard import discovery, fixing, label_maps
 from benchmarks.scorecard.damage import Damage, every_damage
 from benchmarks.scorecard.figures import REPOSITORIES
 from benchmarks.scorecard.trials import corpus_samples, seeded
@@ -60,3 +60,8 @@ def test_a_real_sample_is_unharmed(name):
 def test_real_noise_is_seldom_refused(datasets, name):
     score = fixing.score_real_noise(datasets / name)
     assert score.refused <= 0.02 * score.noisy > 0
+
+
+@pytest.mark.parametrize("name", corpus_samples(CORPUS) if CORPUS.is_dir() else [])
+def test_check_is_right_on_the_corpus(name):
+    assert discovery.score_corpus_sample(CORPUS, name) == discovery.Score(runs=1, right=1)
