@@ -11,8 +11,10 @@ from masklint.config.settings import Choice
 from masklint.engine.run import Audit, Run
 from masklint.engine.survey import scheme_of
 from masklint.errors import MasklintError
+from masklint.fixing.loader_advice import loader_advice
+from masklint.fixing.loader_needs import LoaderNeeds
 from masklint.fixing.new_values import ValueChooser
-from masklint.fixing.plan import FixOptions, SetPlan
+from masklint.fixing.plan import FixOptions, SetPlan, Values
 from masklint.fixing.planning import Planner
 from masklint.fixing.remembering import earlier_choice
 from masklint.model.advice import Advice, WayOn
@@ -39,10 +41,9 @@ def advise(audit: Audit, run: Run) -> Advice:
     try:
         adviser = _Adviser(audit, run)
         faulty = [masks for masks in audit.sets if masks.name in with_edits]
-        for plan in adviser.plans(faulty):
-            adviser.add_plan(advice, plan, with_edits[plan.masks.name])
+        adviser.add_plans(advice, adviser.plans(faulty), with_edits)
         if not audit.failed and not audit.settings.staged:
-            advice.conversions = dict(adviser.conversions())
+            adviser.add_conversions(advice)
     except (MasklintError, OSError):  # `fix` would stop too, and says why
         return Advice()
     return advice
@@ -62,6 +63,7 @@ def _likely_profile(audit: Audit, run: Run) -> tuple[str, str] | None:
 class _Adviser:
     def __init__(self, audit: Audit, run: Run) -> None:
         self._audit, self._run = audit, run
+        self._loader = LoaderNeeds(audit)
         self._choices: dict[str, Choice] = {}
 
     def _earlier(self, masks: MaskSet) -> Choice:
@@ -71,9 +73,22 @@ class _Adviser:
 
     def plans(self, sets: Sequence[MaskSet], options: FixOptions = _ESTIMATE) -> list[SetPlan]:
         earlier = {masks: self._earlier(masks) for masks in sets}
-        return Planner(self._audit, self._run, options, earlier).plan_all() if sets else []
+        return (
+            Planner(self._audit, self._run, options, earlier, self._loader).plan_all()
+            if sets
+            else []
+        )
 
-    def add_plan(self, advice: Advice, plan: SetPlan, findings: Sequence[Finding]) -> None:
+    def add_plans(
+        self, advice: Advice, plans: Sequence[SetPlan], findings: Mapping[str, Sequence[Finding]]
+    ) -> None:
+        for plan in plans:
+            self._add_plan(advice, plan, findings[plan.masks.name])
+        busy = [plan for plan in plans if any(f.fixable for f in findings[plan.masks.name])]
+        earlier = {plan.masks: self._earlier(plan.masks) for plan in busy}
+        advice.for_loaders = loader_advice(busy, busy, self._audit.settings, _ESTIMATE, earlier)
+
+    def _add_plan(self, advice: Advice, plan: SetPlan, findings: Sequence[Finding]) -> None:
         masks, values = plan.masks, plan.values
         cured = _cured(plan)
         for finding in findings:
@@ -81,10 +96,6 @@ class _Adviser:
                 finding.fixable = False
                 if reason := plan.refused.get(finding.path) or " ".join(values.notes).rstrip("."):
                     finding.details = {**finding.details, "not_fixable": reason}
-        if any(finding.fixable for finding in findings):
-            chosen = masks.declared.encoding or self._earlier(masks).encoding or masks.profile
-            advice.writes_zero_one |= plan.writes_zero_one and not chosen
-            advice.renames |= any(change.path != change.new_path for change in plan.changes)
         left = [f for f in findings if f.severity == "error" and not f.fixable]
         advice.ways_on += self._ways_on(masks, left)
 
@@ -109,23 +120,33 @@ class _Adviser:
         scheme = scheme_of(masks.layout, records, audit.survey, settings, self._run.measurer)
         return replace(masks, scheme=scheme)
 
-    def conversions(self) -> Iterator[tuple[str, str]]:
+    def add_conversions(self, advice: Advice) -> None:
         for masks in self._audit.sets[:_MAX_CONVERSIONS]:
             if masks.guessed or not self._audit.survey.scope.holds(masks.layout.folder):
                 continue
-            for spelt, options in (("", _ESTIMATE), ("--to-ids", replace(_ESTIMATE, to_ids=True))):
-                if self._would_convert(masks, options):
-                    yield masks.name, spelt
-                    break
+            plain = self._values(masks, _ESTIMATE)
+            if plain and plain.kept_for:
+                advice.suits_loader[masks.name] = plain.kept_for
+            elif _converts(plain, masks):
+                advice.conversions[masks.name] = ""
+            elif _converts(self._values(masks, replace(_ESTIMATE, to_ids=True)), masks):
+                advice.conversions[masks.name] = "--to-ids"
 
-    def _would_convert(self, masks: MaskSet, options: FixOptions) -> bool:
-        chooser = ValueChooser(masks, self._earlier(masks), self._audit, self._run, options)
+    def _values(self, masks: MaskSet, options: FixOptions) -> Values | None:
+        earlier = self._earlier(masks)
         try:
-            values = chooser.wanted()
+            return ValueChooser(
+                masks, earlier, self._audit, self._run, options, self._loader
+            ).wanted()
         except MasklintError:
-            return False
-        one_bit = values.uniform and any(s.record.header.bits == 1 for s in masks.samples)
-        return bool(values.moves or one_bit) and values.cleaning.foreground in (None, 1)
+            return None
+
+
+def _converts(values: Values | None, masks: MaskSet) -> bool:
+    if values is None or values.cleaning.foreground not in (None, 1):
+        return False
+    one_bit = values.uniform and any(sample.record.header.bits == 1 for sample in masks.samples)
+    return bool(values.moves or one_bit)
 
 
 def _cured(plan: SetPlan) -> set[str]:

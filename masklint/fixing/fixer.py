@@ -19,6 +19,8 @@ from masklint.fixing.destinations import InPlace, Nowhere, ToNewTree, Write
 from masklint.fixing.files import read_if_present
 from masklint.fixing.guards import dataset_root
 from masklint.fixing.list_files import ListFinder, ListUpdates
+from masklint.fixing.loader_advice import loader_advice
+from masklint.fixing.loader_needs import LoaderNeeds
 from masklint.fixing.new_tree import NewTree
 from masklint.fixing.plan import Change, FixOptions, SetPlan
 from masklint.fixing.planning import Planner
@@ -32,13 +34,13 @@ from masklint.fixing.remembering import (
 from masklint.fixing.results import Fixed, FixedSet, FixResult, Refused
 from masklint.fixing.rewriting import CHANGED_MEANWHILE, Refusal, Scorer, rewrite
 from masklint.fixing.store import Store
-from masklint.fixing.undoing import carry_on
+from masklint.fixing.undoing import carry_on, renamed_masks
 from masklint.model.finding import Finding
 from masklint.model.scheme import own_foreground
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
 from masklint.storage.local import split_extension
 from masklint.storage.paths import common_folder, is_within, join, outermost, parent
-from masklint.wording import some
+from masklint.wording import count, some
 
 
 @dataclass
@@ -85,12 +87,35 @@ class Fixer:
             self._earlier = {
                 m: earlier_choice(m, settings, backup_dir, migrate) for m in audit.sets
             }
-            self._planner = Planner(audit, self._run, self._options, self._earlier)
-            plans, written = self._write(self._planner.plan_all())
+            self._planner = Planner(
+                audit, self._run, self._options, self._earlier, LoaderNeeds(audit)
+            )
+            plans = self._planner.plan_all()
+            self._mind_earlier_renames(plans)
+            plans, written = self._write(plans)
         except OSError as error:
             raise MasklintError(self._explain(error)) from None
         self._report(plans, written)
         return self._result
+
+    def _mind_earlier_renames(self, plans: Sequence[SetPlan]) -> None:
+        """--keep-names keeps the names that there are, and brings none back."""
+        settings = self._run.settings
+        if not settings.keep_names or "keep_names" not in settings.flags or settings.staged:
+            return
+        renamed = [
+            path for plan in plans for path in renamed_masks(plan.masks, self._options.backup_dir)
+        ]
+        if not renamed:
+            return
+        words = (
+            f"An earlier fix renamed {count(len(renamed), 'mask')}, such as "
+            f"{self._show(renamed[0])}, and --keep-names does not bring the old names back. "
+            "Run `masklint undo` first, and then fix again with --keep-names."
+        )
+        if not any(plan.changes for plan in plans):
+            raise MasklintError(words)
+        self._result.notes.append(words)
 
     def _explain(self, error: OSError) -> str:
         cause = f"{error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
@@ -259,6 +284,8 @@ class Fixer:
 
     def _report(self, plans: Sequence[SetPlan], written: Sequence[_Written]) -> None:
         result = self._result
+        busy = [plan for plan, own in zip(plans, written, strict=True) if own.fixed]
+        result.advice = loader_advice(plans, busy, self._run.settings, self._options, self._earlier)
         for plan, own in zip(plans, written, strict=True):
             result.sets.append(_summarise(plan, own))
             result.fixed += own.fixed.values()

@@ -13,6 +13,7 @@ from masklint.errors import MasklintError, RefusedError
 from masklint.fixing import renumbering
 from masklint.fixing.class_ids import other_classes
 from masklint.fixing.files import digest_of
+from masklint.fixing.loader_needs import LoaderNeeds
 from masklint.fixing.plan import FixOptions, Values
 from masklint.fixing.store import Store
 from masklint.model.scheme import is_lone_id, own_foreground, unknown_regions
@@ -30,10 +31,16 @@ _UNSURE = (
 
 class ValueChooser:
     def __init__(
-        self, masks: MaskSet, earlier: Choice, audit: Audit, run: Run, options: FixOptions
+        self,
+        masks: MaskSet,
+        earlier: Choice,
+        audit: Audit,
+        run: Run,
+        options: FixOptions,
+        loader: LoaderNeeds,
     ) -> None:
         self._masks, self._earlier, self._audit, self._run = masks, earlier, audit, run
-        self._options, self._settings = options, audit.settings
+        self._options, self._settings, self._loader = options, audit.settings, loader
         self._given = parse_map(options.map) if options.map else None
         scheme = renumbering.scheme_for_map(masks.scheme, self._given)
         self._scheme = replace(scheme, alpha_held=scheme.alpha_held or earlier.alpha_held)
@@ -186,7 +193,8 @@ class ValueChooser:
         whole, mapped = self._whole and not self._is_limited, bool(mapping)
         if whole and scheme.kind != "instances" and not mapped and not self._given:
             if scheme.is_mapped_binary:
-                foreground = self._asked_foreground(None) or self._usual_target
+                foreground = self._asked_foreground(None)
+                foreground = foreground or (255 if self._white_needed() else self._usual_target)
                 mapping = {value: rank * foreground for value, rank in scheme.table_ids.items()}
             elif self._options.to_ids:
                 mapping = renumbering.consecutive(scheme)
@@ -207,10 +215,14 @@ class ValueChooser:
             return self._binary_part(target)
         if self._given and not asked:  # it has been applied already, or is about another set
             return self.present()
+        kept_for = None if asked else self._white_needed()
+        if kept_for:  # 1-bit and palette masks load as white, whatever they store
+            target = 255 if present in (None, 1) else present or 255
         moves = scheme.colour or target != present
         if moves and not mapping and (kept := self._kept_as_id(asked)):
             return kept
         values = Values(replace(self._cleaning, foreground=target, values_asked=True), uniform=True)
+        values.kept_for = kept_for
         if moves:
             values.moves = {0: 0, scheme.foreground if scheme.colour else present or 0: target}
         if mapping and not (target in ENCODING_OF and present in ENCODING_OF):
@@ -222,6 +234,17 @@ class ValueChooser:
     @property
     def _usual_target(self) -> int:
         return FOREGROUNDS[self._masks.declared.encoding or self._earlier.encoding or "0/1"]
+
+    def _white_needed(self) -> str | None:
+        """Return the loading code that 0/1 would break, unless an encoding has been chosen."""
+        masks = self._masks
+        if masks.declared.encoding or self._earlier.encoding or not masks.samples:
+            return None
+        visible = 2 * sum(
+            s.record.header.bits == 1 or s.record.header.palette for s in masks.samples
+        )
+        is_zero_one = self._scheme.foreground == 1 and visible <= len(masks.samples)
+        return None if is_zero_one else self._loader.white(masks)
 
     def _asked_foreground(self, mapping: ValueMap | None) -> int | None:
         if mapping:
@@ -242,7 +265,8 @@ class ValueChooser:
         if any(self._foregrounds.get(path) == expected for path in self._outside):
             values.cleaning = replace(values.cleaning, foreground=round(expected))
         present = values.cleaning.foreground
-        if present != target and not self._settings.staged and not self._is_limited:
+        unusual = present != target and not self._settings.staged and not self._is_limited
+        if unusual and not self._white_needed():
             command = f"masklint fix {quote(self._masks.show(self._masks.layout.folder))}"
             values.notes.append(
                 f"{self._masks.name} stays 0/{present}. Only a run on all of it changes that: "

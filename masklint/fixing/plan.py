@@ -50,6 +50,8 @@ class Values:
     refused: dict[str, str] = field(default_factory=dict)
     #: The values should have changed, and could not.
     blocked: bool = False
+    #: The loading code that made it keep a foreground of 255, and what that does.
+    kept_for: str | None = None
 
 
 @dataclass(eq=False)
@@ -60,6 +62,10 @@ class SetPlan:
     refused: dict[str, str] = field(default_factory=dict)
     #: The old and the new bytes of each class table that has to follow.
     tables: dict[str, tuple[bytes, bytes]] = field(default_factory=dict)
+    #: The loading code that made it keep the masks' names, and what that does.
+    names_kept_for: str | None = None
+    #: Where the masks are read, if they change their encoding or names and such code was found.
+    loader: str | None = None
 
     @property
     def writes_zero_one(self) -> bool:
@@ -67,6 +73,10 @@ class SetPlan:
         # OpenCV and Pillow's "L" read a 1-bit file as 0/255.
         one_bit = any(change.record.header.bits == 1 for change in self.changes)
         return self.values.cleaning.foreground == 1 and bool(self.values.moves or one_bit)
+
+    @property
+    def renames(self) -> bool:
+        return any(change.path != change.new_path for change in self.changes)
 
     @property
     def holdouts(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from masklint.engine.run import Audit, Run
 from masklint.errors import RefusedError
 from masklint.fixing.class_tables import renumbered_table
 from masklint.fixing.guards import Guards
+from masklint.fixing.loader_needs import LoaderNeeds
 from masklint.fixing.new_values import ValueChooser
 from masklint.fixing.plan import Change, FixOptions, SetPlan, Values
 from masklint.fixing.sidecars import Sidecars
@@ -27,13 +29,20 @@ from masklint.wording import count, quote, some
 
 class Planner:
     def __init__(
-        self, audit: Audit, run: Run, options: FixOptions, earlier: Mapping[MaskSet, Choice]
+        self,
+        audit: Audit,
+        run: Run,
+        options: FixOptions,
+        earlier: Mapping[MaskSet, Choice],
+        loader: LoaderNeeds,
     ) -> None:
         """`earlier` has the sets to plan, each with what `fix` has been told of it before."""
         self._audit, self._run, self._options, self._earlier = audit, run, options, earlier
+        self._loader, self._needed_names = loader, cache(loader.names)
         self._guards, self._sidecars = Guards(audit, run, options), Sidecars()
         self._choosers = {
-            masks: ValueChooser(masks, earlier[masks], audit, run, options) for masks in earlier
+            masks: ValueChooser(masks, earlier[masks], audit, run, options, loader)
+            for masks in earlier
         }
         self._unsure = {masks: unsure_masks(masks) for masks in earlier}
         self._edits: dict[str, list[Edit]] = defaultdict(list)
@@ -109,6 +118,8 @@ class Planner:
                 and self._audit.survey.scope.holds(sample.path)
             ):
                 self._plan_mask(plan, sample)
+        if plan.renames or plan.writes_zero_one:
+            plan.loader = self._loader.loader(masks)
         if masks.guessed:
             self._refuse_guessed(plan)
         self._guards.refuse_unsafe_paths(plan)
@@ -137,7 +148,7 @@ class Planner:
         if values.uniform:
             needed |= (name, new_path) != (header.format, sample.path)
             needed |= curable or (drop_palette and header.palette)
-        if not needed:
+        if not needed and not (edits and new_path != sample.path):
             return
         reasons = [edit.obstacle(header) for edit in cleaning.edits]
         reasons += [rewrite_obstacle(record, cleaning), self._unsure[plan.masks].get(sample.path)]
@@ -153,16 +164,30 @@ class Planner:
         settings, header = self._audit.settings, sample.record.header
         chosen = self._earlier[plan.masks].keep_names
         keep = settings.keep_names if "keep_names" in settings.flags or chosen is None else chosen
-        keep = keep or settings.staged or header.kept_name
+        undecided = keep is None
+        # Only the hook keeps a name that nobody asked for, and leaves it to a later run.
+        kept = header.kept_name and not (undecided and plan.masks.is_mostly_png)
+        keep = keep or settings.staged or kept
         fits_png = header.fits_png or becomes_png(header, plan.masks.profile)
-        if not fits_png or not (header.lossy or plan.values.uniform):
+        if not fits_png or not (header.lossy or plan.values.uniform or header.kept_name):
             return header.format, sample.path
         stem, extension = split_extension(sample.path)
         # A guess on a JPEG needs lossless bytes, but is no reason for a new name.
         keep = keep or not (at_fault or plan.values.uniform or plan.values.moves)
+        if not keep and undecided and extension != ".png" and not plan.masks.profile:
+            plan.names_kept_for = self._names_needed(plan.masks)
+            keep = bool(plan.names_kept_for)
         if keep or (extension != ".png" and self._sidecars.of(sample.path)):
             return "PNG" if header.lossy else header.format, sample.path
         return "PNG", sample.path if extension == ".png" else f"{stem}.png"
+
+    def _names_needed(self, masks: MaskSet) -> str | None:
+        # A loader that needed the odd name would already fail on the set's PNGs.
+        return (
+            None
+            if masks.is_mostly_png and not masks.has_images_names
+            else self._needed_names(masks)
+        )
 
     def _refuse_guessed(self, plan: SetPlan) -> None:
         masks = plan.masks

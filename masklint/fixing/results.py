@@ -59,6 +59,8 @@ class FixResult:
     #: The errors that a check still finds.
     remaining: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: What was kept for the user's loader, and what may break one.
+    advice: list[str] = field(default_factory=list)
     #: The folders that keep originals, with their sizes in bytes.
     originals: dict[str, int] = field(default_factory=dict)
     dry_run: bool = False

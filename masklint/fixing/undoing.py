@@ -13,6 +13,7 @@ from masklint.fixing.list_files import ListFinder
 from masklint.fixing.results import Refused, UndoResult
 from masklint.fixing.store import STORE_NAME, KeptFix, Store
 from masklint.fixing.transaction import drop_transit, finish, restore
+from masklint.rules import MaskSet
 from masklint.storage.local import is_litter
 from masklint.storage.paths import Display, absolute, is_within, parent, relative
 from masklint.wording import some
@@ -138,3 +139,13 @@ def _undo(run: KeptFix, path: str, result: UndoResult, show: Display) -> None:
         os.remove(run.undoing_marker)
     else:
         run.discard()
+
+
+def renamed_masks(masks: MaskSet, backup_dir: str | None) -> list[str]:
+    """Return the set's masks that a run which can still be undone has renamed."""
+    runs = (run for store in Store.above(masks.layout.root, backup_dir) for run in store.runs())
+    entries = ((run.root, entry) for run in runs for entry in run.journal.entries)
+    paths = (
+        absolute(e.new_path, root) for root, e in entries if e.path != e.new_path and not e.left
+    )
+    return [path for path in paths if path in masks.layout.pairs]

@@ -77,6 +77,18 @@ class MaskSet:
         return found
 
     @cached_property
+    def is_mostly_png(self) -> bool:
+        """Whether most masks have a name that ends in .png."""
+        masks = self.layout.pairs
+        return 2 * sum(path.lower().endswith(".png") for path in masks) > len(masks)
+
+    @cached_property
+    def has_images_names(self) -> bool:
+        """Whether every mask that has an image ends as that does."""
+        pairs = [(mask, images[0]) for mask, images in self.layout.pairs.items() if images]
+        return bool(pairs) and all(m.rpartition(".")[2] == i.rpartition(".")[2] for m, i in pairs)
+
+    @cached_property
     def areas(self) -> list[float]:
         """The share of each sample's pixels that are foreground."""
         scheme = self.scheme

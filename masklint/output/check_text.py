@@ -10,7 +10,7 @@ from masklint.api.checking import SetSummary, summarise_sets, summarise_unchecke
 from masklint.engine.run import Audit
 from masklint.output.digest import Cause, causes, scheme_origin, totals, value_histogram
 from masklint.output.loading_text import how_it_loads, looks_black
-from masklint.output.terminal import INDENT, LEVELS, bold, first_rows, loader_advice, table, wrap
+from masklint.output.terminal import INDENT, LEVELS, bold, first_rows, table, wrap
 from masklint.rules import MaskSet
 from masklint.wording import count, percent, printable, some
 
@@ -126,7 +126,7 @@ def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
             yield f"{verdict} Run: {printable(command('fix'))}"
             return
         yield f"{verdict} Preview with: {printable(command('fix --dry-run'))}"
-        yield from loader_advice(advice.writes_zero_one, advice.renames)
+        yield from (line for text in advice.for_loaders for line in wrap(text, "  "))
     elif audit.findings and not advice.ways_on:
         worst = min(audit.findings, key=lambda finding: finding.severity).rule
         yield f"{verdict} What to do: {printable(command(f'rules {worst}'))}"
@@ -157,7 +157,8 @@ def _closing_lines(audit: Audit, command: Command) -> Iterator[str]:
         only = masks.show(masks.layout.folder) if len(audit.sets) > 1 else None
         shared = bool(masks.tag) and len(audit.sets) > 1  # the command would take in other sets
         convert = None if options is None or shared else command(f"fix {options}".strip(), only)
-        if text := looks_black(masks) if errors else how_it_loads(masks, convert):
+        loader = audit.advice.suits_loader.get(masks.name)
+        if text := looks_black(masks) if errors else how_it_loads(masks, convert, loader):
             lines.setdefault(masks.scheme.describe(), f"{masks.name}: {text}" if only else text)
     yield from list(lines.values())[:_MAX_LOADING_LINES]
     if audit.advice.profile:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from masklint.evaluation.readings import READINGS
 from masklint.fixing.results import Fixed, FixResult, Refused, UndoResult
 from masklint.output.formats import finding_json, to_json
-from masklint.output.terminal import bold, first_rows, loader_advice, notes, table, wrap
+from masklint.output.terminal import bold, first_rows, notes, table, wrap
 from masklint.wording import count, percent, printable, some
 
 _LARGE_LOSS = 0.5
@@ -25,6 +25,7 @@ def fix_json(result: FixResult) -> str:
             "lists": result.lists,
             "declarations": result.declarations,
             "notes": result.notes,
+            "advice": result.advice,
             "dry_run": result.dry_run,
         }
     )
@@ -78,6 +79,8 @@ def render_fix(
     if result.fixed and not brief:
         yield ""
         yield from _aftermath(result, command)
+    for line in result.advice if not brief else ():
+        yield from wrap(line, "  ")
     if result.remaining:
         rules = some(
             [f"{n:,} {rule}" for rule, n in Counter(f.rule for f in result.remaining).most_common()]
@@ -119,8 +122,6 @@ def _refusals(refused: Sequence[Refused], limit: int | None) -> Iterator[str]:
 
 
 def _aftermath(result: FixResult, command: Callable[[str], str]) -> Iterator[str]:
-    zero_one = any(found.re_encoded and found.foreground == 1 for found in result.sets)
-    renames = any(fixed.path != fixed.new_path for fixed in result.fixed)
     if result.dry_run:
         yield f"Nothing was written. Apply with: {printable(command('fix'))}"
     elif result.output:
@@ -130,8 +131,6 @@ def _aftermath(result: FixResult, command: Callable[[str], str]) -> Iterator[str
         yield printable(f"Originals ({amount}) are in {folder}; delete that folder to drop them.")
     if result.originals:
         yield f"Take it back with: {printable(command('undo'))}"
-    if not result.profile:  # the framework is the loader
-        yield from loader_advice(zero_one, renames)
 
 
 def _damage(result: FixResult) -> Iterator[str]:

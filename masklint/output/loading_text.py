@@ -19,11 +19,16 @@ def looks_black(masks: MaskSet) -> str | None:
     return f"0/1 masks look black in a viewer, but these are not empty: {share} is foreground."
 
 
-def how_it_loads(masks: MaskSet, convert: str | None) -> str | None:
-    """Return a sentence or two. `convert` is the command that would make ids from 0 of the set."""
+def how_it_loads(masks: MaskSet, convert: str | None, loader: str | None) -> str | None:
+    """Return a sentence or two.
+
+    `convert` is the command that would make ids from 0, and `loader` the code that needs none.
+    """
     scheme, headers = masks.scheme, [sample.record.header for sample in masks.samples]
     if not headers or scheme.kind == "continuous":
         return None
+    if loader:
+        return f"Masks have a white foreground, which suits your loader: {loader}."
     if scheme.layered:
         planes = max(header.channels for header in headers)
         return f"Masks load with an axis of {planes} planes, for a loss that takes one per label."

@@ -63,13 +63,3 @@ def notes(texts: Sequence[str], limit: int | None) -> Iterator[str]:
         yield from wrap(text, " " * 6, "note: ")
     if limit is not None and len(texts) > limit:
         yield f"note: and {len(texts) - limit:,} more (--verbose lists all)"
-
-
-def loader_advice(zero_one: bool, renames: bool) -> Iterator[str]:
-    """The two ways in which a fix can break a loader."""
-    if zero_one:
-        yield "  If your loader divides masks by 255 (ToTensor does), use --encoding 0/255."
-    if renames:
-        yield "  If your loader reuses the image's file name for the mask, use --keep-names."
-    if zero_one:
-        yield "  0/1 masks look black in a viewer. They are not empty."

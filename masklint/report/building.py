@@ -23,7 +23,6 @@ from masklint.fixing.advising import advise
 from masklint.model.finding import Finding
 from masklint.model.scheme import unknown_regions
 from masklint.output import digest, eval_text
-from masklint.output.terminal import loader_advice
 from masklint.repair.clean_options import CleanOptions
 from masklint.repair.edits import Flatten
 from masklint.report.exhibits import Panel, Subject, draw_panels
@@ -79,10 +78,7 @@ def build_report(
             "causes": causes,
             "sets": list(zip(audit.sets, summarise_sets(audit), strict=True)),
             "fix_command": command("fix") if fixable else "",
-            "advice": [
-                line.strip()
-                for line in loader_advice(audit.advice.writes_zero_one, audit.advice.renames)
-            ],
+            "advice": audit.advice.for_loaders,
             "evaluation": evaluation,
             "version": masklint.__version__,
             "today": date.today().isoformat(),

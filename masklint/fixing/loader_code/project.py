@@ -1,0 +1,155 @@
+"""Finding and parsing the code of the projects that hold a dataset and the working directory."""
+
+import ast
+import os
+import re
+import tempfile
+import warnings
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from masklint.storage.paths import absolute, ancestors, join, name_of
+
+_CODE = (".py", ".ipynb")
+_MARKERS = {
+    ".git",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "environment.yml",
+}
+_CODE_FOLDERS = {"src", "code", "scripts", "notebooks"}
+_DATA_FOLDER = re.compile(r"data(sets?)?|inputs?", re.IGNORECASE)
+_FOREIGN_FOLDER = re.compile(
+    r"\..*|_?_pycache__|(unit_?)?tests?|benchmarks?|site-packages|dist-packages|node_modules|build|dist|wandb"
+    r"|_?vendor(ed)?|(third|3rd)[-_]?party|extern(al)?s?",
+    re.IGNORECASE,
+)
+#: A folder with one of these is an environment, or another project.
+_FOREIGN_MARKERS = {".git", "pyvenv.cfg", "conda-meta"}
+_TEST_FILE = re.compile(r"conftest\.py|test_.*\.py|.*_test\.py")
+_TEST_CODE = re.compile(rb"^\s*(def test|(import|from) (pytest|unittest))", re.MULTILINE)
+#: Code with none of these words neither reads nor converts a mask.
+_TELLING = re.compile(rb"mask|label|target|annot|seg|truth|gt|totensor|to_tensor", re.IGNORECASE)
+_HANDLES_PICTURES = re.compile(
+    rb"imread|PIL|load_img|read_image|decode_|flow_from|ToTensor|__getitem__|__call__|\bload\(|255"
+)
+_LIKELY_LOADER = re.compile(r"data|load|transform|aug|train", re.IGNORECASE)
+_MAGIC = re.compile(r"^(\s*)[%!].*$", re.MULTILINE)
+
+#: Without a marker, code that lies further above the data is taken for someone else's.
+_MAX_LEVELS = 4
+#: These cap the work at about a second. A notebook's size is mostly its pictures.
+_MAX_FOLDERS = 2000
+_MAX_FILES = 2000
+_MAX_FILE_BYTES = 50_000_000
+_MAX_PARSED_BYTES = 2_000_000
+
+
+class Code(NamedTuple):
+    """A Python file, or one cell of a notebook."""
+
+    path: str
+    tree: ast.Module
+    #: Counted from 1 among all cells. 0 in a Python file.
+    cell: int = 0
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str
+    source: str | list[str] = ""
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+
+
+def project_of(folder: str) -> str | None:
+    """Return the top of the project that holds a folder, or else the folder itself."""
+    shared = {absolute(Path.home()), absolute(tempfile.gettempdir())}
+    chain = ancestors(folder)[:-1]
+    chain = chain[: next((at for at, above in enumerate(chain) if above in shared), None)]
+    if top := next((above for above in chain if os.path.exists(join(above, ".git"))), None):
+        return top
+    for below, above in pairwise(chain[: _MAX_LEVELS + 1]):
+        if _DATA_FOLDER.fullmatch(name_of(below)) or _holds_code(above):
+            return above
+    return chain[0] if chain else None
+
+
+def _holds_code(folder: str) -> bool:
+    names = [entry.name for entry in _entries(folder)]
+    marked = not (_MARKERS | _CODE_FOLDERS).isdisjoint(names)
+    return marked or any(name.endswith(_CODE) for name in names)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def read_code(projects: Iterable[str], data_folders: Collection[str]) -> Iterator[Code]:
+    """Yield the code that may load masks, the likeliest first. What does not parse is left out."""
+    paths = [path for top in projects for path in _code_files(top, data_folders)]
+    room = _MAX_PARSED_BYTES
+    for path in sorted(
+        dict.fromkeys(paths), key=lambda path: not _LIKELY_LOADER.search(name_of(path))
+    ):
+        cells = _cells(path)
+        whole = b"\n".join(cells.values())
+        is_test = _TEST_FILE.fullmatch(name_of(path)) and _TEST_CODE.search(whole)
+        telling = _TELLING.search(whole) and _HANDLES_PICTURES.search(whole)
+        if telling and not is_test and len(whole) <= room:
+            room -= len(whole)
+            trees = ((number, _parse(source)) for number, source in cells.items())
+            yield from (Code(path, tree, number) for number, tree in trees if tree)
+
+
+def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
+    """Return the nearest files first, so that a cap leaves out the deepest."""
+    waiting, found = deque([top]), []
+    for _ in range(_MAX_FOLDERS):
+        if not waiting:
+            break
+        folder = waiting.popleft()
+        entries = _entries(folder)
+        if folder != top and any(entry.name in _FOREIGN_MARKERS for entry in entries):
+            continue
+        for entry in entries:
+            path = join(folder, entry.name)
+            if entry.name.endswith(_CODE) and entry.is_file():
+                found.append(path)
+            elif entry.is_dir(follow_symlinks=False) and not _FOREIGN_FOLDER.fullmatch(entry.name):
+                waiting += [path] if path not in data_folders else []
+    return found[:_MAX_FILES]
+
+
+def _cells(path: str) -> dict[int, bytes]:
+    try:
+        data = Path(path).read_bytes() if os.path.getsize(path) <= _MAX_FILE_BYTES else b""
+        if path.endswith(".py"):
+            return {0: data}
+        cells = msgspec.json.decode(data.decode("utf-8-sig"), type=_Notebook).cells
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return {
+        number: _MAGIC.sub(r"\1pass", "".join(cell.source)).encode()
+        for number, cell in enumerate(cells, 1)
+        if cell.cell_type == "code"
+    }
+
+
+def _parse(source: bytes) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of escapes in the user's strings
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
