@@ -144,7 +144,11 @@ def _scheme_lines(masks: MaskSet, home: str) -> list[str]:
     lines = [f"kind = {_text(scheme.kind)}"]
     if scheme.kind == "binary" and scheme.foreground in (1, 255):
         lines.append(f'encoding = "0/{scheme.foreground}"')
-    elif scheme.kind in ("classes", "colours") and scheme.values:
+    elif (
+        scheme.kind in ("classes", "colours")
+        and scheme.values
+        and isinstance(sum(scheme.values), int)
+    ):
         order = sorted(scheme.values, key=lambda value: scheme.table_ids.get(value, value))
         codes = [scheme.code(value) for value in order]
         if scheme.table and not scheme.table_misfit:

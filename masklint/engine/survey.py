@@ -136,6 +136,10 @@ def measure_sets(
         scheme = scheme_of(found, [sample.record for sample in samples], survey, settings, measurer)
         own = {path: files[path] for path in paths if path in files}
         masks = MaskSet(found, scheme, samples, own, {}, survey.show, profile)
+        # An array does not say which axis holds planes. Its image does.
+        arrays = [s for s in samples if s.record.header.traits.has_unnamed_axes]
+        if 2 * sum(masks.planes(s) > s.record.header.channels for s in arrays) > len(samples):
+            masks.scheme = replace(scheme, layered=True)
         masks.tag, masks.stored = survey.tag_of(found), survey.choice_of(found, measurer)
         masks.declared = settings.for_set(found.name, masks.stored.choice)
         masks.guessed = _guessed(masks, survey, surroundings[found])

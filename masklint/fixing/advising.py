@@ -19,6 +19,7 @@ from masklint.fixing.planning import Planner
 from masklint.fixing.remembering import earlier_choice
 from masklint.model.advice import Advice, WayOn
 from masklint.model.finding import Finding
+from masklint.model.scheme import is_id_like
 from masklint.rules import MaskSet
 from masklint.wording import quote
 
@@ -104,12 +105,20 @@ class _Adviser:
             (plan,) = self.plans([masks], replace(_ESTIMATE, unsafe_fixes=True))
             if cured := _count_cured(plan, guesses):
                 yield WayOn("--unsafe-fixes", cured)
+        folder = masks.layout.folder if len(self._audit.sets) > 1 else None
         noisy = [finding for finding in left if finding.edit.safe]
-        if noisy and (consent := _consent(masks)):
+        whole = (
+            self._audit.survey.scope.holds(masks.layout.folder) and not self._audit.settings.staged
+        )
+        if noisy and whole and masks.scheme.outvoted and masks.scheme.kind == "classes":
+            same = masks.scheme.outvoting_map
+            (plan,) = self.plans([masks], replace(_ESTIMATE, map=same))
+            if cured := _count_cured(plan, noisy):
+                yield WayOn(f"--map {same}", cured, folder)
+        elif noisy and (consent := _consent(masks)):
             (plan,) = self.plans([self._declared(masks, consent)])
             if cured := _count_cured(plan, noisy):
                 ((key, value),) = consent.items()
-                folder = masks.layout.folder if len(self._audit.sets) > 1 else None
                 yield WayOn(f"--{key} {quote(value)}", cured, folder)
 
     def _declared(self, masks: MaskSet, given: Mapping[str, str]) -> MaskSet:
@@ -170,6 +179,9 @@ def _consent(masks: MaskSet) -> dict[str, str] | None:
     if scheme.kind == "binary" or any(s.record.alpha == "cut-out" for s in masks.samples):
         return {"kind": "binary"}
     whole = all(isinstance(value, int) for value in scheme.legal)
+    # A gap among ids is as likely a thin class, which the list would give leave to erase.
+    if not scheme.colour and is_id_like(scheme.values):
+        whole = whole and scheme.values[-1] - scheme.values[0] == len(scheme.values) - 1
     if (
         scheme.kind in ("classes", "colours")
         and whole

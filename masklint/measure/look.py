@@ -5,6 +5,7 @@ The limits are empirical: they part real masks, however damaged, from their own 
 
 from typing import Literal
 
+from masklint.formats.raster import Value
 from masklint.measure.noise import Noise
 from masklint.measure.tally import Tally
 
@@ -15,6 +16,11 @@ _FEW_VALUES = 24
 #: A noisy file with more channels than RGBA, or more flat values than a label set, is an image.
 _MAX_CHANNELS = 4
 _MAX_CLASSES = 48
+
+#: A cubic spline overshoots the highest id, and ripples a flat region, by less than these.
+_MAX_OVERSHOOT = 1.5
+_NEARLY_WHOLE = 0.1
+_DIVIDED_IDS = _MAX_CLASSES / 255
 
 #: The flat share is that of the pixels which hold exactly a class's value.
 _HALF_FLAT = 0.5
@@ -57,7 +63,7 @@ _MAX_SOFT_GRAIN = 0.1
 def judge_look(tally: Tally, channels: int, colour: bool) -> Look:
     """Return what a file with this tally looks like."""
     noise = tally.noise
-    if noise is None or tally.distinct <= _FEW_VALUES:
+    if noise is None or tally.distinct <= _FEW_VALUES or blurred_ids(tally):
         return "mask"
     flat = _flat_share(tally)
     if channels > _MAX_CHANNELS or len(tally.classes) > _MAX_CLASSES:
@@ -68,6 +74,23 @@ def judge_look(tally: Tally, channels: int, colour: bool) -> Look:
     if flat > _NEARLY_ALL_FLAT:
         return "unsure" if _has_wide_edges(noise) else "mask"
     return _colour_look(tally, noise, flat) if colour else _grey_look(tally, noise)
+
+
+def blurred_ids(tally: Tally) -> tuple[Value, ...]:
+    """Return the classes of a float mask of several ids that was resized smoothly, if it is one.
+
+    Such a mask may have a new value in every pixel, as a photo has.
+    """
+    if isinstance(sum(tally.values), int) or not tally.classes:
+        return ()
+    if tally.high > _MAX_OVERSHOOT * tally.classes[-1] or tally.low < -tally.classes[-1]:
+        return ()
+    whole = sorted({round(v) for v in tally.classes if abs(v - round(v)) < _NEARLY_WHOLE})
+    if len(set(whole) - {0}) > 1 and whole[-1] <= _MAX_CLASSES:
+        return tuple(whole)
+    marked = set(tally.classes) - {0}  # ids that were divided too, as scikit-image does
+    level = tally.count(marked) > _HALF_FLAT * (tally.pixels - tally.count((0,)))
+    return tally.classes if len(marked) > 1 and level and tally.high < _DIVIDED_IDS else ()
 
 
 def is_half_flat(tally: Tally) -> bool:

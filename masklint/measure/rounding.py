@@ -51,4 +51,6 @@ def _stand_for_ids(values: Array) -> bool:
         return False
     half_step = np.ptp(values) / 255 / 2
     scaled = error <= min(max(_MIN_SCALING_ERROR, half_step), _MAX_SCALING_ERROR)
+    # Smoothed labels, such as 0.01 and 0.99, move the background too. A scale factor does not.
+    scaled = scaled and (whole[0] != 0 or abs(values[0]) < _ARITHMETIC_ERROR)
     return bool(error < _ARITHMETIC_ERROR or (scaled and len(np.unique(whole)) == len(values)))

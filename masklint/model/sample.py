@@ -1,5 +1,6 @@
 """What rules judge: sets of masks, their images, and the records that stand for them."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -111,6 +112,19 @@ class MaskSet:
                 if paths and all(path in hashed for path in paths) and not self.is_blank(paths[0]):
                     groups.setdefault(tuple(hashed[path] for path in paths), []).append(paths)
         return [group for group in groups.values() if len(group) > 1]
+
+    def planes(self, sample: Sample) -> int:
+        """Return the length of an axis that the mask has and its image has not, or else 1."""
+        header = sample.record.header
+        image = self.images.get(sample.images[0]) if sample.images else None
+        if image is None or image.header.shape == header.shape or header.fits_png:
+            return header.channels
+        axes = (*header.shape, header.channels) if header.channels > 1 else header.shape
+        spare = Counter(axes) - Counter(image.header.shape)
+        fits = spare.total() == 1 == len(axes) - len(image.header.shape)
+        # A stack of label images, or of RGB ones, has other values than planes have.
+        two_tone = len(sample.record.tally.classes) <= 2
+        return next(iter(spare)) if fits and two_tone else header.channels
 
     def is_blank(self, image: str) -> bool:
         """Tiles off the edge of a scene are all alike, and harmless: tiny files, nothing marked."""

@@ -103,6 +103,12 @@ class Scheme(Struct, frozen=True, kw_only=True, dict=True):
         return bool(self.colour_map) and len(self.values) == 2
 
     @property
+    def outvoting_map(self) -> str:
+        """The `--map` that gives each outvoted value the set's own."""
+        moves = {value: value for value in self.legal} | self.outvoted
+        return ",".join(f"{old}:{new}" for old, new in sorted(moves.items()))
+
+    @property
     def may_be_soft(self) -> bool:
         """`--kind binary` is how users ask for soft masks to be thresholded."""
         return self.kind == "soft" or (self.kind == "binary" and self.kind_declared)

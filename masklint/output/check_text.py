@@ -20,7 +20,8 @@ _MAX_LOADING_LINES = 2
 _IF_YOU_AGREE = {
     "--unsafe-fixes": "If this guess is right",
     "--kind": "If all that is not background is one foreground",
-    "--classes": "If these are all the classes",
+    "--classes": "If no other value is a class, however thin",
+    "--map": "If the two values mean the same",
 }
 
 
@@ -94,7 +95,7 @@ def _describe_cause(cause: Cause, limit: int | None, brief: bool) -> Iterator[st
         yield from first_rows([(cause.masks.show(f.path), f.message) for f in findings], limit)
     reasons = Counter(f.details["not_fixable"] for f in findings if "not_fixable" in f.details)
     for reason, number in reasons.most_common(1):
-        example = f"A plain fix leaves {count(reasons.total(), 'file')}"
+        example = f"A plain fix is likely to leave {count(reasons.total(), 'file')}"
         yield from wrap(
             f"{example}{'' if number == reasons.total() else '. For example'}: {reason}.", INDENT
         )

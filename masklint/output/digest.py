@@ -73,7 +73,9 @@ def totals(audit: Audit) -> str:
 def _how_fixable(audit: Audit, errors: int, fixable: int) -> str:
     if not audit.advice.ways_on:
         return f"{'all' if fixable == errors else f'{fixable:,}' if fixable else 'none'} fixable"
-    spelt = (re.sub(r"(?<=--classes) .*", "", way.options) for way in audit.advice.ways_on)
+    spelt = (
+        re.sub(r"(?<=--classes) .*|(?<=--map) .*", "", way.options) for way in audit.advice.ways_on
+    )
     options = " or ".join(dict.fromkeys(spelt))
     left = sum(f.severity == "error" and not f.fixable for f in audit.findings)
     cures_all = sum(way.errors for way in audit.advice.ways_on) == left

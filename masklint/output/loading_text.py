@@ -13,7 +13,9 @@ def looks_black(masks: MaskSet) -> str | None:
     """Return that a set of 0/1 masks is not empty, if it is one."""
     scheme, headers = masks.scheme, [sample.record.header for sample in masks.samples]
     visible = all(header.bits == 1 or header.palette for header in headers)
-    if scheme.kind != "binary" or scheme.foreground != 1 or visible or not any(masks.areas):
+    zero_one = scheme.kind == "binary" and scheme.foreground == 1 and not scheme.layered
+    exact = all(s.record.tally.classes[-1:] <= (1,) for s in masks.samples)
+    if not zero_one or not exact or visible or not any(masks.areas):
         return None
     share = percent(fmean(masks.areas))
     return f"0/1 masks look black in a viewer, but these are not empty: {share} is foreground."
@@ -30,7 +32,7 @@ def how_it_loads(masks: MaskSet, convert: str | None, loader: str | None) -> str
     if loader:
         return f"Masks have a white foreground, which suits your loader: {loader}."
     if scheme.layered:
-        planes = max(header.channels for header in headers)
+        planes = max(masks.planes(sample) for sample in masks.samples)
         return f"Masks load with an axis of {planes} planes, for a loss that takes one per label."
     if scheme.kind == "binary" and all(header.bits == 1 for header in headers):
         text = "1-bit masks load as true and false in Pillow, and as 0/255 in OpenCV."
@@ -39,8 +41,23 @@ def how_it_loads(masks: MaskSet, convert: str | None, loader: str | None) -> str
     if any(header.palette for header in headers) and not scheme.colour:
         text += " They have a palette: Pillow reads its ids, and OpenCV its colours."
     if convert:
-        text += f" {'For 0/1' if scheme.kind == 'binary' else 'For ids from 0'}, run `{convert}`"
+        text += f" {_purpose(masks)}, run `{convert}`"
     return text
+
+
+def _purpose(masks: MaskSet) -> str:
+    """Return what converting is for, or when it would be wrong."""
+    scheme = masks.scheme
+    if scheme.kind == "binary":
+        return "For 0/1"
+    values = scheme.values
+    if scheme.colour or values[-1] - values[0] == len(values) - 1:
+        return "For ids from 0"
+    if is_id_like(values):
+        return "Unless the gaps are classes that these masks lack"
+    held = {s.record.tally.values for s in masks.samples if s.record.tally.distinct > 1}
+    stretched = len(held) > 1 and all(own[-1] == _MAX_8_BIT for own in held)
+    return "Unless each file was stretched to 255 by itself" if stretched else "For ids from 0"
 
 
 def _values(scheme: Scheme) -> str:

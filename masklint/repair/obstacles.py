@@ -90,9 +90,7 @@ def _outvoted(record: Record, cleaning: CleanOptions) -> str | None:
         return f"its {scheme.code(odd[0])} may be a class. Export it like the others"
     if scheme.kind == "binary" and 2 * odd[0] > usual:
         return f"its {odd[0]} may be a class. If it means foreground, pass --kind binary"
-    moves = {value: value for value in scheme.legal} | scheme.outvoted
-    same = ",".join(f"{old}:{new}" for old, new in sorted(moves.items()))
-    return f"its {odd[0]} may be a class. If it means {usual}, pass --map {same}"
+    return f"its {odd[0]} may be a class. If it means {usual}, pass --map {scheme.outvoting_map}"
 
 
 def _inverted_palette(record: Record, cleaning: CleanOptions) -> str | None:
@@ -138,7 +136,8 @@ def _other_regions(record: Record, cleaning: CleanOptions) -> str | None:
     if record.layout == "colour":
         others = [v for v in classes if min(gap(v, 0, True), gap(v, top, True)) > 2 * TOLERANCE]
         if others or (top < 256 and top not in classes and not scheme.colour):
-            return "it has several colours, which may be classes. Pass --kind colours"
+            way = "Pass --kind colours" if scheme.colour else "Export it like the others"
+            return f"it has several colours, which may be classes. {way}"
     elif scheme.values_declared and (unknown := set(unknown_regions(record, scheme)) - {top}):
         return f"its region of {min(unknown):g} is no declared class. Add it to --classes"
     elif not record.tally.noise and (ids := [v for v in classes if 0 < v * 255 / top < TOLERANCE]):
@@ -165,9 +164,21 @@ def _compressed_ids(record: Record, cleaning: CleanOptions) -> str | None:
 
 def _blended_ids(record: Record, cleaning: CleanOptions) -> str | None:
     scheme = cleaning.scheme
-    noisy = record.tally.noise and not scheme.colour and not scheme.consent.classes
-    close = noisy and not _fractions(record) and _spacing(scheme.legal) < MIN_BLENDED_SPACING
-    return CLOSE_IDS if close and stray_pixels(record, scheme) else None
+    tally = record.tally
+    blended = (tally.noise or record.rims) and not scheme.colour and not _fractions(record)
+    if (
+        not blended
+        or _spacing(scheme.legal) >= MIN_BLENDED_SPACING
+        or not stray_pixels(record, scheme)
+    ):
+        return None
+    # An id that fills no region here is a thin class in one place and a blend in the next.
+    if thin := sorted(scheme.legal.intersection(tally.values).difference(tally.classes)):
+        return (
+            f"smooth resizing has blended its ids, so its {thin[0]:g} may be a class or a blend. "
+            "Resize the original with nearest neighbour"
+        )
+    return None if scheme.consent.classes else CLOSE_IDS
 
 
 def _unknown_class(record: Record, cleaning: CleanOptions) -> str | None:
@@ -177,7 +188,8 @@ def _unknown_class(record: Record, cleaning: CleanOptions) -> str | None:
     if not scheme.values:
         return "no class could be told from the noise. Pass --classes"
     if unknown := unknown_regions(record, scheme):
-        return f"its region of {scheme.label(unknown[0])} is no known class. Add it to --classes"
+        way = "Add it to --classes" if isinstance(unknown[0], int) else "Export it again"
+        return f"its region of {scheme.label(unknown[0])} is no known class. {way}"
     return None
 
 
@@ -200,12 +212,15 @@ def likely_refusal(record: Record, cleaning: CleanOptions) -> str | None:
     scheme = cleaning.scheme
     if scheme.consent.binary or scheme.consent.classes or not stray_pixels(record, scheme):
         return None
+    if scheme.is_mapped_binary:  # two colours this far apart hide no third
+        return None
     binary = scheme.kind == "binary"
     colour = record.layout == "colour" if binary else scheme.colour
     labels = (0, own_foreground(record, scheme)) if binary else tuple(scheme.legal)
     advice = WAY_FORWARD if binary and not colour else LIST_CLASSES
     if _fractions(record):
-        return GRADED if binary else f"its fractions may be meant. {LIST_CLASSES}"
+        soft = "its fractions may be meant. Then pass --kind soft"
+        return GRADED if binary else f"{soft}. {LIST_CLASSES}"
     if record.tally.noise is None:
         strays = scheme.examples(stray_values(record, scheme))
         return f"its edges are sharp, so {strays} may be a class. {advice}"

@@ -26,6 +26,8 @@ class Misreading(NamedTuple):
 
 def misreading(sample: Sample, scheme: Scheme, profile: Profile) -> Misreading | None:
     """Return how the framework fails to get the values that this file stores."""
+    if scheme.layered:  # `extra-axis` says what is wrong with those
+        return None
     if fault := _wrong_ending(sample, profile):
         return fault
     if profile.reader is None:

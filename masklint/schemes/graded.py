@@ -1,10 +1,12 @@
 """Sets with graded values: soft masks, and scans or depth maps, which are no masks."""
 
+import math
 from collections.abc import Sequence
 from statistics import median
 
-from masklint.measure.distances import MAX_UNIT_VALUE, TOLERANCE
-from masklint.measure.look import has_grain
+from masklint.formats.raster import METADATA_PRECISION
+from masklint.measure.distances import MAX_UNIT_VALUE, SMALLEST_BRIGHT_LEVEL, TOLERANCE
+from masklint.measure.look import blurred_ids, has_grain
 from masklint.measure.mask import Record
 from masklint.measure.tally import Tally
 
@@ -15,6 +17,9 @@ _SOFT_EDGE_WIDTH = 4.6
 _NAMED_SOFT_EDGE_WIDTH = 0.2
 #: Resized vessels keep more of their marked pixels at exactly 1 than a probability map has.
 _MAX_CERTAIN_SHARE = 0.1
+#: The mean of a few raters has few values, in wider bands than a resize gives so few.
+_MAX_RATERS = 6
+_MIN_DISAGREEMENT_WIDTH = 1.5
 #: Fewer values may be blended ids.
 _MIN_GRADED_VALUES = 24
 #: A soft mask rests at either end of its range in more of its pixels than this.
@@ -27,6 +32,8 @@ _MAX_LEVEL_SHARE = 0.5
 
 def is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
     """Whether the masks are mattes or probabilities."""
+    if 2 * sum(bool(r.tally.noise and blurred_ids(r.tally)) for r in records) > len(records):
+        return False
     widths = [record.tally.noise.edge_width if record.tally.noise else 0 for record in records]
     named = bool(words & _SOFT_WORDS)
     wide = bool(widths) and median(widths) > (_NAMED_SOFT_EDGE_WIDTH if named else _SOFT_EDGE_WIDTH)
@@ -34,9 +41,16 @@ def is_soft(records: Sequence[Record], words: frozenset[str]) -> bool:
 
 
 def _holds_probabilities(tally: Tally) -> bool:
-    graded = tally.noise is not None and tally.low >= 0 and tally.high <= 1
-    marked = tally.pixels - tally.count((0,))
-    return graded and tally.count((1,)) < _MAX_CERTAIN_SHARE * marked
+    if tally.low < 0 or tally.high > 1 or isinstance(sum(tally.values), int):
+        return False
+    if tally.noise and tally.distinct <= _MAX_RATERS + 1:
+        return tally.noise.edge_width > _MIN_DISAGREEMENT_WIDTH
+    if tally.noise:
+        return tally.count((1,)) < _MAX_CERTAIN_SHARE * (tally.pixels - tally.count((0,)))
+    smoothed = tally.low > 0 and math.isclose(tally.low + tally.high, 1, rel_tol=METADATA_PRECISION)
+    # Where raters disagree, their mean runs in bands between the background and the foreground.
+    bands = [value for value in tally.linked if isinstance(value, float)]
+    return smoothed or (tally.high == 1 and 2 * len(bands) >= tally.distinct - 2 > 0)
 
 
 def is_continuous(records: Sequence[Record]) -> bool:
@@ -57,11 +71,12 @@ def _is_measured(record: Record) -> bool:
     if tally.noise is None or tally.distinct <= _MIN_GRADED_VALUES or record.layout == "colour":
         return False
     marked = tally.pixels - tally.count((0,))
-    if tally.count(set(tally.classes) - {0}) > _MAX_LEVEL_SHARE * marked:
+    if blurred_ids(tally) or tally.count(set(tally.classes) - {0}) > _MAX_LEVEL_SHARE * marked:
         return False
     if record.header.bits <= 8 and isinstance(tally.high, int):
         greys = tally.count_above(TOLERANCE) - tally.count_above(255 - TOLERANCE)
-        return greys > (1 - _MIN_RESTING_SHARE) * tally.pixels
+        too_dark = tally.high < SMALLEST_BRIGHT_LEVEL and not record.is_compressed
+        return too_dark or greys > (1 - _MIN_RESTING_SHARE) * tally.pixels
     return not _has_soft_range(tally) or tally.noise.unexplained > 1 - _MIN_RESTING_SHARE
 
 

@@ -13,6 +13,7 @@ from masklint.config.settings import Kind
 from masklint.formats.raster import METADATA_PRECISION, Value
 from masklint.measure.channels import GREY
 from masklint.measure.distances import CLASS_DRIFT, SMALL_ID_LIMIT, TOLERANCE, full_scale
+from masklint.measure.look import blurred_ids
 from masklint.measure.mask import Record
 from masklint.model.scheme import (
     ENCODINGS,
@@ -39,6 +40,8 @@ _MIN_THIN_CLASS_SHARE = 0.02
 #: A shorter line is a speck. Beside more thin greys than this, it is one of their blends.
 _MIN_LINE_PIXELS = 9
 _MAX_THIN_GREYS = 3
+#: Among more classes than this, some of the thin ids are real ones, such as poles in a street.
+_MAX_CLASSES_AROUND_RIMS = 4
 #: A doubtful value has to recur in this many files to be a class.
 _MIN_FILES = 2
 #: A third grey ends a set's being binary, so it has to be in most files.
@@ -203,8 +206,10 @@ def _classes_per_file(records: Sequence[Record], colour: bool) -> set[frozenset[
     for record in records:
         tally = record.tally
         classes = in_terms_of(tally.classes, record, colour)
+        if tally.noise and (whole := blurred_ids(tally)):
+            exact.add(frozenset(whole))
         # Resizing keeps flat regions exact, and ids lie too close together to allow any slack.
-        if record.is_compressed or (tally.noise and (colour or not is_id_like(classes))):
+        elif record.is_compressed or (tally.noise and (colour or not is_id_like(classes))):
             noisy.append(record)
         else:
             exact.add(frozenset(classes))
@@ -224,7 +229,8 @@ def _blurred_rims(records: Sequence[Record], solid: set[Value]) -> set[Value]:
     """Return the ids that fill a region nowhere, if they form broken rims in most masks."""
     broken = [record.rims.ids for record in records if record.rims and record.rims.broken]
     ids: set[Value] = {id_ for own in broken for id_ in own if id_ not in solid}
-    return ids if 2 * len(broken) > len(records) and len(ids) > 1 else set()
+    rims = 2 * len(broken) > len(records) and len(ids) > 1
+    return ids if rims and len(solid) <= _MAX_CLASSES_AROUND_RIMS else set()
 
 
 class _ThinValue(NamedTuple):

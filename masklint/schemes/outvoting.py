@@ -93,6 +93,6 @@ def _slipped_levels(
     for pair in twins:
         odd, usual = sorted(pair, key=lambda v: (votes[v], v in in_clean_files, -v))
         # With no other level beside them, they may as well be two classes.
-        if len(levels) > len(pair) or _is_outnumbered(votes[odd], votes[usual]):
+        if len(levels) > len(pair) or votes[usual] >= 2 * votes[odd]:
             outvoted[odd] = usual
     return outvoted

@@ -35,7 +35,8 @@ def stretch_conflict(records: Sequence[Record], scheme: Scheme) -> str:
         by_steps.setdefault(steps, values)
     for fewer, more in combinations(sorted(by_steps), 2):
         # Halves and thirds both fit a scale of sixths, which some file would then show.
-        if not any(steps % fewer == steps % more == 0 for steps in by_steps):
+        # A colour map stretches each file unless it is told not to, so there any two will do.
+        if on_map or not any(steps % fewer == steps % more == 0 for steps in by_steps):
             one, other = (scheme.examples(sorted(by_steps[steps])) for steps in (fewer, more))
             return f"every mask ends at the same value, but some hold {one} and others {other}"
     return ""

@@ -162,12 +162,20 @@ class FolderSource:
     def _sister_classes(self, folder: str, layout: Layout) -> list[str]:
         """Return the sister folders that are built alike, if one is named like `benign`."""
         siblings = self._folders_in(parent(folder))
-        if len(siblings) > _MAX_CLASS_FOLDERS or not any(map(is_class_name, siblings)):
+        classes = {name for name in siblings if _is_sister_class(name, name_of(folder))}
+        if len(siblings) > _MAX_CLASS_FOLDERS or not classes:
             return []
         own = self._signature(folder)
-        kin = [other for other in siblings if self._signature(join(parent(folder), other)) == own]
+        # `MT_Free` has its sisters in the folders that start with `MT`.
+        series = set().union(*(words(name) for name in classes))
+        named = (
+            siblings
+            if any(len(words(name)) == 1 for name in classes)
+            else [other for other in siblings if not series.isdisjoint(words(other))]
+        )
+        kin = [other for other in named if self._signature(join(parent(folder), other)) == own]
         paired = any(found.images_name for found in layout.sets)
-        return kin if paired and any(map(is_class_name, kin)) else []
+        return kin if paired and not classes.isdisjoint(kin) else []
 
     def _signature(self, folder: str) -> object:
         below, files = self._children(folder)
@@ -228,6 +236,12 @@ def _role(folder: str) -> str | None:
     most = 0 if found[:1] == ("test",) else _MAX_SUBJECT_WORDS
     plain = len(subject_words(found)) <= most and not is_everyday_phrase(found)
     return role_of(found) if plain else None
+
+
+def _is_sister_class(name: str, own: str) -> bool:
+    """`good` is a class beside anything, and `MT_Free` beside `MT_Crack`. `ok_roads` is not."""
+    found = words(name)
+    return is_class_name(name) and (len(found) == 1 or not set(found).isdisjoint(words(own)))
 
 
 def _sister_splits(siblings: list[str]) -> list[str]:

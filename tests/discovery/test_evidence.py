@@ -317,3 +317,8 @@ def test_many_folders_of_the_same_names_are_cases_where_there_are_no_images(data
 def test_a_split_may_be_glued_to_another_word(data):
     write_files(data, sound(prefix="traincrop/") | sound(prefix="valcrop/"))
     assert [found.splits for found in masklint.check(data).sets] == [{"train": 3, "val": 3}]
+
+
+def test_a_neighbour_with_a_class_word_in_its_name_is_no_class_folder(data):
+    write_files(data, sound(prefix="cells/") | sound(prefix="ok_roads/", values=[1, 2]))
+    assert [found.kind for found in masklint.check(data / "cells").sets] == ["binary"]

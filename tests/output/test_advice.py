@@ -79,6 +79,7 @@ def twice_the_size(number):
 WAYS_ON = {
     "--unsafe-fixes": twice_the_size(3),
     "--kind binary": sound() | {"masks/0.png": changed(shapes(), (2, 2), 77)},
+    "--map": sound(4, [127, 255]) | {"masks/0.png": shapes(0, [128, 255])},
     "--classes": sound(values=[128, 255]) | {"masks/0.png": changed(shapes(0, [128]), (2, 2), 77)},
 }
 

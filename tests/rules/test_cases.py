@@ -117,6 +117,7 @@ CASES = {
         Case("white objects", three(shapes)),
         Case("a border of both", three(lambda i: changed(255 - shapes(i), np.s_[:, :8], 0))),
         Case("scribbles", three(lambda i: changed(shapes(i, [1, 2]), np.arange(96) % 9 > 0, 255))),
+        Case("levels on white", three(lambda i: 255 - shapes(i, [127, 255])), SET, "0:1,128:2"),
         Case("black objects", three(lambda i: 255 - shapes(i)), SET, "255:0,0:1"),
     ],
     "merged-instances": [
@@ -124,6 +125,7 @@ CASES = {
         Case("just fits", {A: cells(255).astype(np.uint8)}),
         Case("clipped", {A: cells(300).clip(0, 255).astype(np.uint8)}, (A,), "46 separate"),
         Case("wrapped", {A: cells(300).astype(np.uint8)}, (A,), "wrapped"),
+        Case("clipped, with gaps", {A: (cells(200) * 2).clip(0, 255).astype(np.uint8)}, (A,)),
         Case("binary, undeclared", {A: cells(9).clip(0, 1)}),
         Case("binary", {A: cells(9).clip(0, 1)}, (A,), "9 separate", options={"kind": "instances"}),
         Case("one object in pieces", {A: cells(3).clip(0, 1)}, options={"kind": "instances"}),

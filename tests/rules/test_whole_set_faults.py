@@ -52,6 +52,15 @@ GRADED = {
     "heatmaps": (lambda i: ndimage.gaussian_filter(shapes(i, [1]) * 1.0, 6), "soft"),
     "mattes": (lambda i: ndimage.gaussian_filter(shapes(i), 4), "soft"),
     "deep mattes": (lambda i: ndimage.gaussian_filter(shapes(i) * np.uint16(257), 4), "soft"),
+    "8-bit distances": (
+        lambda i: ndimage.distance_transform_edt(shapes(i, side=192)).astype(np.uint8),
+        "continuous",
+    ),
+    "smoothed labels": (lambda i: np.where(shapes(i), 0.99, 0.01), "soft"),
+    "the mean of raters": (
+        lambda i: np.mean([np.roll(shapes(i, [1]), n, 1) for n in range(0, 8, 2)], 0),
+        "soft",
+    ),
     "thin probabilities": (
         lambda i: (
             (shapes(i) > np.roll(shapes(i), 2, 1)) * np.random.default_rng(i).random((96, 96))
@@ -118,6 +127,27 @@ def test_fractions_along_edges_are_no_instances(data):
     }
 
 
+@pytest.mark.parametrize("order", [1, 3])
+def test_small_float_ids_that_were_zoomed_are_no_scans(data, order):
+    small = np.pad(np.stack([shapes(0, [1, 2], 24)] * 6), 3).astype(np.float32)
+    result = masklint.check(
+        masks_only(data, ndimage.zoom(small, 1.5, order=order), extension="npy")
+    )
+    assert (result.sets[0].values, result.findings[0].rule) == ([0, 1, 2], "fractional-ids")
+
+
+def test_init_writes_no_fractions_as_classes(data, cli):
+    masks_only(data, shapes(0, [1, 2, 3]) / 3, extension="npy")
+    assert [cli("init").status, cli("check").status] == [0, 1]
+
+
+def test_listed_ids_that_blends_pass_through_are_not_cleaned(data, cli):
+    before = snapshot(masks_only(data, resized(shapes(0, [2, 13, 255], 192))))
+    assert "--classes 0" not in cli("check").out
+    masklint.fix(data, classes="0-18", ignore_value=255)
+    assert snapshot(data) == before
+
+
 BINARY = [shapes(i) for i in range(1, 4)]
 LEVELS = [shapes(i, [127, 255]) for i in range(1, 4)]
 OUTVOTED = {
@@ -125,7 +155,9 @@ OUTVOTED = {
     "0/254": (BINARY, shapes(0, [254]), "non-binary", [0, 255]),
     "0/200 among 0/1": ([m // 255 for m in BINARY], shapes(0, [200]), "non-binary", [0, 1]),
     "128 for 127": (LEVELS, shapes(0, [128, 255]), "stray-values", [0, 127, 255]),
-    "too few to outvote": (BINARY[:2], shapes(0, [254]), None, [0, 254, 255]),
+    "too few to outvote": (BINARY[:2], shapes(0, [200]), None, [0, 200, 255]),
+    "one against one": (BINARY[:1], shapes(0, [254]), None, [0, 254, 255]),
+    "two against one": (BINARY[:2], shapes(0, [254]), "non-binary", [0, 255]),
     "a rare id": ([m // 255 for m in BINARY], shapes(0, [2]), None, [0, 1, 2]),
     "beside the usual value": (BINARY, shapes(0, [128, 255]), None, [0, 128, 255]),
     "both in one file": (LEVELS, shapes(0, [127, 128]), None, [0, 127, 128, 255]),
@@ -145,7 +177,7 @@ def test_the_set_outvotes_one_file_and_fix_leaves_it(data, name):
 
 @pytest.mark.parametrize(("usual", "outvoted"), [(38, True), (30, False)])
 def test_a_large_set_outvotes_a_few_files(data, usual, outvoted):
-    masks_only(data, *[shapes(0, [254])] * 2, *[shapes()] * usual)
+    masks_only(data, *[shapes(0, [200])] * 2, *[shapes()] * usual)
     assert (masklint.check(data).sets[0].kind == "binary") == outvoted
 
 
@@ -192,7 +224,7 @@ def test_ids_that_only_ever_form_a_broken_rim_are_no_classes(data):
     result = masklint.check(data)
     assert (result.sets[0].values, {f.rule for f in result.findings}) == (
         [1, 3, 10],
-        {"stray-values"},
+        {"stray-values", "blended-ids"},
     )
     masklint.fix(data)
     assert snapshot(data) == before
@@ -318,6 +350,18 @@ def test_slicer_layers_get_the_ids_of_their_names(data, names, ids):
     voxels, header = nrrd.read(str(data / "labels/0.nrrd"))
     assert np.array_equal(voxels.T, np.array([0, *ids])[IDS] if ids else LAYERS)
     assert header["Segment0_LabelValue"] == ("2" if ids else "1")
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_many_planes_in_an_array_are_planes_and_no_volume(data, cli, axis):
+    planes = np.moveaxis(np.eye(6, dtype=np.uint8)[shapes(0, [1, 5])], -1, axis)
+    write_files(data, {"masks/0.npy": planes, "images/0.jpg": photo()})
+    assert "an axis of 6 planes" in cli("check").out
+    assert faults(data, profile="mmseg") == [("extra-axis", "0.npy")]
+
+
+def test_planes_along_a_volumes_first_axis_are_named(data):
+    assert faults(volumes(data, np.moveaxis(ONE_HOT, -1, 0))) == [("extra-axis", "0.nii.gz")]
 
 
 @pytest.mark.parametrize("value", [4, 255])

@@ -40,7 +40,8 @@ _MAX_CALLS = 200
 _FOLDER_NAME = re.compile(r"dir|root|folder|base|^self$|^(data_?)?path$|mode|split|phase", re.I)
 _JOINS = {"join", "joinpath", "format", "replace", "regex_replace", "sub", "with_suffix"}
 _FACTS = {"shape", "size", "ndim", "dtype", "width", "height", "mode"}
-_SUMMARIES = {"len", "sum", "mean", "count_nonzero", "range", "int", "float", "print", "isinstance"}
+#: These give one number for a whole array, unless they are given an axis.
+_SUMMARIES = {"len", "sum", "mean", "count_nonzero", "range", "isinstance"}
 
 
 class Place(NamedTuple):
@@ -328,7 +329,7 @@ class Tracer:
             self._note_path(node, value._replace(role=role, is_path="flow_from" not in name))
             self.trace.reads.setdefault(role, self._place(node))
             return Value(role)
-        if name in _SUMMARIES:
+        if name in _SUMMARIES and not options:
             return UNKNOWN
         first = next((own.role for own in (owner, *arguments) if own.role), None)
         divides = value.divides or to_tensor_like(node, options)

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from masklint.model.scheme import stray_pixels
+from masklint.model.scheme import is_id_like
 from masklint.rules import MaskSet, Problem, Rule, Sample
 from masklint.wording import count, percent, some
 
@@ -34,9 +34,7 @@ class BlendedIds(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if masks.scheme.kind not in ("classes", "instances"):
             return
-        # Rims that are no class of the set are left to `stray-values`.
-        judged = [s for s in masks.samples if not stray_pixels(s.record, masks.scheme)]
-        shares = {s.path: share for s in judged if (share := _rim_share(s, masks))}
+        shares = {s.path: share for s in masks.samples if (share := _rim_share(s, masks))}
         if len(shares) < _MIN_SHARE_OF_MASKS * len(masks.samples):
             shares = {path: share for path, share in shares.items() if share > _PLAIN_RIM_SHARE}
         if not shares:
@@ -44,7 +42,7 @@ class BlendedIds(Rule):
         blended = [masks.by_path[path] for path in shares]
         ids = sorted({id_ for s in blended if s.record.rims for id_ in s.record.rims.ids})
         message = (
-            f"in {count(len(blended), 'mask')}, such as {masks.show(blended[0].path)}, "
+            f"in at least {count(len(blended), 'mask')}, such as {masks.show(blended[0].path)}, "
             f"{percent(median(shares.values()))} of edges have a thin rim of in-between ids"
         )
         if masks.scheme.kind == "classes" and ids:
@@ -58,7 +56,12 @@ class BlendedIds(Rule):
 def _rim_share(sample: Sample, masks: MaskSet) -> float:
     record = sample.record
     noise = record.tally.noise
-    if masks.scheme.kind == "instances" and noise and not record.is_compressed:
+    scheme, whole = masks.scheme, isinstance(sum(record.tally.values), int)
+    # Blends of levels that lie far apart are no ids, and `fix` cleans them.
+    ids = scheme.kind == "instances" or (
+        whole and len(scheme.values) > 2 and is_id_like(scheme.values)
+    )
+    if ids and noise and not record.is_compressed:
         return noise.blend
     return record.rims.share if record.rims else 0
 

@@ -1,4 +1,5 @@
 from masklint.rules import MaskSet, Problem, Record, Rule, Sample, Scheme
+from masklint.schemes.palettes import colour_map_levels
 
 
 class ChannelCount(Rule):
@@ -43,6 +44,9 @@ def _fault(record: Record, scheme: Scheme) -> tuple[str, str] | None:
     if record.layout == "equal" and not colours:
         alpha = ", and alpha" if record.alpha != "none" else ""
         return "equal-channels", f"{channels - bool(alpha)} equal channels{alpha}"
+    classes = record.tally.classes if record.layout == "colour" and not scheme.colour else ()
+    if len(classes) > 1 and 0 not in classes and (found := colour_map_levels(classes)):
+        return "colour", f"it was saved through matplotlib's {found[0]} colour map"
     if record.alpha != "none":
         return "alpha", "an alpha channel that is not the label"
     if record.layout == "colour" and not colours:

@@ -7,7 +7,7 @@ class ColourMap(Rule):
     """Masks that were saved through a colour map.
 
     ## What it finds
-    A set whose colours all lie on matplotlib's viridis, plasma, inferno, magma or jet, as
+    A set whose colours all lie on a common map of matplotlib's, such as viridis or jet, as
     `plt.imsave` writes them. It is an error for a binary mask, and a warning for several classes,
     which may have been given these colours on purpose. There is one finding per set.
 

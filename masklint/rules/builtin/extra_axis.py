@@ -11,6 +11,7 @@ from masklint.rules import Mask, MaskSet, Problem, Rule, Sample
 from masklint.wording import count
 
 _OVERLAP = "its planes overlap, and one id per pixel would lose a label. Merge them yourself"
+_MISPLACED = "it is stored as a volume. Make ids of its planes yourself, with `argmax`"
 _UNSURE = "nothing says which id each plane should get. Merge them yourself"
 
 
@@ -60,7 +61,13 @@ class ExtraAxis(Rule):
         measures = {s.path: s.record.measures.get(self.name) for s in masks.samples}
         found = {path: Planes(*measure) for path, measure in measures.items() if measure}
         framework = masks.profile is not None or is_binding(masks.scheme.table)
-        if not found or (not framework and any(planes.overlap for planes in found.values())):
+        misplaced = list(_misplaced_axes(masks, framework))
+        yield from misplaced
+        if (
+            misplaced
+            or not found
+            or (not framework and any(planes.overlap for planes in found.values()))
+        ):
             return
         one_hot = all(planes.one_hot for planes in found.values())
         numbering = _Numbering(masks)
@@ -68,6 +75,18 @@ class ExtraAxis(Rule):
             planes = found.get(sample.path) or _blank_planes(sample, masks)
             if planes and (framework or _images_have_one_channel(sample, masks)):
                 yield _problem(sample, planes._replace(one_hot=one_hot), masks, numbering)
+
+
+def _misplaced_axes(masks: MaskSet, framework: bool) -> Iterator[Problem]:
+    """Yield the masks whose planes lie along an axis that their format keeps for space."""
+    for sample in masks.samples:
+        header = sample.record.header
+        any_order = header.traits.has_unnamed_axes or header.traits.has_unnamed_pages
+        if header.frames > 1 and (framework or not any_order):
+            planes = masks.planes(sample)
+            if planes != header.channels:
+                details = {"planes": planes, "not_fixable": _MISPLACED}
+                yield Problem(sample.path, f"an extra axis of {count(planes, 'plane')}", details)
 
 
 def _blank_planes(sample: Sample, masks: MaskSet) -> Planes | None:

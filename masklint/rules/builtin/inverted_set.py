@@ -45,7 +45,8 @@ class InvertedSet(Rule):
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         scheme = masks.scheme
         binary = scheme.kind == "binary"
-        ground = scheme.foreground if binary else scheme.ignore
+        white = 255 if 255 in scheme.values else None
+        ground = scheme.foreground if binary else scheme.ignore or white
         if scheme.colour or scheme.kind not in ("binary", "classes") or not ground or ground < 0:
             return
         # Scribbles on an ignored ground fill no region.
@@ -57,7 +58,9 @@ class InvertedSet(Rule):
             return
         area = median(_area(sample, masks, ground) for sample in marked)
         if area >= _MIN_AREA:
-            shifted = [f"{value}:{value + 1}" for value in scheme.values if value != ground]
+            others = [value for value in scheme.values if value != ground]
+            ids = [v + 1 for v in others] if ground == scheme.ignore else range(1, len(others) + 1)
+            shifted = [f"{value}:{id_}" for value, id_ in zip(others, ids, strict=True)]
             spelt = ",".join([f"{ground}:0", *shifted])
             message = (
                 f"{ground} covers {percent(area)} of a typical mask and {percent(border)} of its "

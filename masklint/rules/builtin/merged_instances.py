@@ -6,13 +6,13 @@ import numpy as np
 from masklint.rules import Mask, MaskSet, Problem, Rule
 from masklint.wording import count
 
-# Clipping and wrapping use up all ids of 8 bits, but for objects that a crop has removed.
-_MIN_IDS_WHEN_FULL = 200
+# Ids that were cut to 8 bits are many, and reach this near to 255 even if they have gaps.
+_MIN_IDS, _MIN_TOP_ID = 48, 235
 # An object may be cut in two by another, and sheds crumbs smaller than this share of a usual one.
 _MIN_PIECE_SHARE = 0.25
 _MIN_MERGED_OBJECTS = 4
 # Wrapping starts again at the lowest ids. Chance splits far fewer of them.
-_MIN_WRAPPED_SHARE = 0.75
+_MIN_WRAPPED_SHARE = 0.5
 
 
 class Merging(NamedTuple):
@@ -44,7 +44,8 @@ class MergedInstances(Rule):
 
     def measure(self, mask: Mask) -> Merging | None:
         tally = mask.tally
-        if tally.high == 255 and tally.distinct >= _MIN_IDS_WHEN_FULL and not tally.noise:
+        many = tally.distinct >= _MIN_IDS and not tally.noise and mask.layout != "colour"
+        if many and tally.low >= 0 and _MIN_TOP_ID <= tally.values[-2] < tally.high <= 255:
             return _cut_to_8_bits(mask)
         shape = mask.shape
         if shape is None or shape.is_one_solid_piece:
@@ -87,8 +88,9 @@ def _cut_to_8_bits(mask: Mask) -> Merging | None:
     # Clipped objects that touch merge into one huge piece, so the other ids set the usual size.
     whole = areas >= _MIN_PIECE_SHARE * np.median(areas[(ids > 0) & (ids < 255)])
     per_id = np.bincount(ids[whole], minlength=256)[1:]
-    if per_id[-1] >= _MIN_MERGED_OBJECTS * max(1, np.median(per_id)):
-        return Merging("clipped", int(per_id[-1]))
+    clipped, per_id = per_id[-1], per_id[per_id > 0]
+    if clipped >= _MIN_MERGED_OBJECTS * np.median(per_id):
+        return Merging("clipped", int(clipped))
     split = per_id > 1
     lowest = split[: np.count_nonzero(split)]
     if len(lowest) >= _MIN_MERGED_OBJECTS and lowest.mean() >= _MIN_WRAPPED_SHARE:

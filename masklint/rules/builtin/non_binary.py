@@ -1,6 +1,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from masklint.model.finding import Finding
 from masklint.model.scheme import outvoted_values, stray_pixels, stray_values
 from masklint.rules import MaskSet, Problem, Rule
@@ -10,7 +12,7 @@ _STRAY_SHARE, _STRAY_PIXELS = 0.02, 32
 _CAUSES = {
     "interpolation": "along edges, as smooth resizing or anti-aliasing leaves them",
     "stray-pixels": "in stray pixels",
-    "outvoted": "where the other masks have their foreground",
+    "outvoted": "in a few masks that differ from the rest",
     "unknown": "in patches",
 }
 
@@ -53,7 +55,10 @@ class NonBinary(Rule):
                         if few and set(values).isdisjoint(tally.classes)
                         else "unknown"
                     )
-                message = masks.scheme.pixels_with(pixels, values)
+                in_colour = sample.record.layout == "colour"
+                message = replace(
+                    masks.scheme, colour=in_colour or masks.scheme.colour
+                ).pixels_with(pixels, values)
                 if outvoted_values(sample.record, masks.scheme):
                     cause = "outvoted"
                     message += f", where the set has {masks.scheme.foreground:g}"

@@ -33,7 +33,7 @@ class SizeMismatch(Rule):
     name = "size-mismatch"
     severity = "error"
     headline = "{masks} differ{s} in size from the image"
-    superseded_by = ("exif-orientation",)
+    superseded_by = ("exif-orientation", "extra-axis")
     remedy = Resize
     defaults = {"scale": 1.0}
 

@@ -40,7 +40,7 @@ class StrayValues(Rule):
                 message = scheme.pixels_with(pixels, values)
                 if odd := outvoted_values(sample.record, scheme):
                     cause, usual = "outvoted", scheme.code(scheme.outvoted[odd[0]])
-                    message += f", where the set has {usual} for {scheme.code(odd[0])}"
+                    message += f". The other masks use {usual} in place of {scheme.code(odd[0])}"
                 elif cause == "interpolation":
                     message += ", along edges"
                 codes = [scheme.code(value) for value in values[:_MAX_DETAILED]]

@@ -12,7 +12,7 @@ class StretchedLevels(Rule):
     set.
 
     ## Why it matters
-    255 is the highest id that each file happens to hold, so one value means several classes.
+    The top value is whichever id is highest in each file, so one value means several classes.
 
     ## How to fix it
     Save the masks again from their ids, without scaling. The files no longer say which id was the
