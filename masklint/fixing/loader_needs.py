@@ -5,7 +5,7 @@ from functools import cached_property
 
 from masklint.engine.run import Audit
 from masklint.fixing.loader_code.needs import Evidence, Needs, find_needs
-from masklint.fixing.loader_code.project import project_of, read_code
+from masklint.fixing.loader_code.project import projects_of, read_code
 from masklint.fixing.loader_code.tracing import Place
 from masklint.rules import MaskSet
 from masklint.storage.local import split_extension
@@ -37,7 +37,7 @@ class LoaderNeeds:
 
     def _of(self, masks: MaskSet) -> Needs:
         here = absolute(os.getcwd())
-        projects = tuple(filter(None, dict.fromkeys(map(project_of, (masks.layout.root, here)))))
+        projects = tuple(dict.fromkeys([*projects_of(masks.layout.root), *projects_of(here)]))
         if projects not in self._by_projects:
             self._by_projects[projects] = find_needs(read_code(projects, self._data_folders))
         return self._by_projects[projects]

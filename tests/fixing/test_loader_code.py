@@ -157,6 +157,7 @@ NO_LOADERS = {
             image, mask = shapes(seed)
             return image, mask > 127
     """,
+    "rare syntax": "mask = imread(p)[()]\n(a, *b), c = f()(*x, **y)\nmatch mask:\n case [1]: pass",
     "Python 2": "print 'mask / 255', imread(mask)",
 }
 
@@ -167,7 +168,14 @@ def test_only_loading_code_counts(data, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["tests/data.py", ".venv/data.py", "third_party/data.py", "env/lib/data.py"]
+    "name",
+    [
+        "tests/data.py",
+        ".venv/data.py",
+        "third_party/data.py",
+        "env/lib/data.py",
+        "data/other/data.py",
+    ],
 )
 def test_tests_environments_and_vendored_code_are_skipped(data, name):
     write_files(data, {"env/pyvenv.cfg": b""})

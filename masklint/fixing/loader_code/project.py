@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from masklint.storage.paths import absolute, ancestors, join, name_of
+from masklint.storage.paths import absolute, ancestors, join, name_of, parent
 
 _CODE = (".py", ".ipynb")
 _MARKERS = {
@@ -70,17 +70,17 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-def project_of(folder: str) -> str | None:
-    """Return the top of the project that holds a folder, or else the folder itself."""
+def projects_of(folder: str) -> list[str]:
+    """Return the folder and the top of the project that holds it, but no shared folder."""
     shared = {absolute(Path.home()), absolute(tempfile.gettempdir())}
     chain = ancestors(folder)[:-1]
     chain = chain[: next((at for at, above in enumerate(chain) if above in shared), None)]
     if top := next((above for above in chain if os.path.exists(join(above, ".git"))), None):
-        return top
+        return [top, folder]
     for below, above in pairwise(chain[: _MAX_LEVELS + 1]):
         if _DATA_FOLDER.fullmatch(name_of(below)) or _holds_code(above):
-            return above
-    return chain[0] if chain else None
+            return [above, folder]
+    return chain[:1]
 
 
 def _holds_code(folder: str) -> bool:
@@ -121,7 +121,7 @@ def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
             break
         folder = waiting.popleft()
         entries = _entries(folder)
-        if folder != top and any(entry.name in _FOREIGN_MARKERS for entry in entries):
+        if folder != top and _is_foreign(folder, {entry.name for entry in entries}):
             continue
         for entry in entries:
             path = join(folder, entry.name)
@@ -130,6 +130,12 @@ def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
             elif entry.is_dir(follow_symlinks=False) and not _FOREIGN_FOLDER.fullmatch(entry.name):
                 waiting += [path] if path not in data_folders else []
     return found[:_MAX_FILES]
+
+
+def _is_foreign(folder: str, names: set[str]) -> bool:
+    # What lies in `data/` is a download, unless it is a package of the project's own.
+    downloaded = _DATA_FOLDER.fullmatch(name_of(parent(folder))) and "__init__.py" not in names
+    return bool(downloaded) or not _FOREIGN_MARKERS.isdisjoint(names)
 
 
 def _cells(path: str) -> dict[int, bytes]:

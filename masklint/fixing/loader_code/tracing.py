@@ -248,7 +248,7 @@ class Tracer:
         index = self._value(node.slice)
         if takes_stem(node):
             return Value(self._value(node.value).role, is_text=True)
-        column = node.slice.elts[-1] if isinstance(node.slice, ast.Tuple) else node.slice
+        column = [node.slice, *getattr(node.slice, "elts", ())][-1]
         if not isinstance(column, ast.Constant):
             return self._element(node.value)._replace(number=None)
         # Two columns of a table hold different names.
