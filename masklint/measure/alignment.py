@@ -6,6 +6,7 @@ border or a busy texture attracts nothing. Its *agreement* is 1 if the edges all
 of what chance gives an outline of its length on this image.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -124,6 +125,18 @@ def measure_fit(image: Picture, mask: Mask) -> Fit | None:
     shifted = score(by_shift[row, column])
     by_shift[_around(row), _around(column)] = -1
     return Fit(in_place, poses, nearby, shift, shifted, score(by_shift.max()))
+
+
+def score_in_place(images: Sequence[Picture], masks: Sequence[Mask]) -> Array:
+    """Return (images, masks): each flat mask's score on each image, or NaN if it has no outline."""
+    scores = np.full((len(images), len(masks)), np.nan)
+    outlines = [_outline(m) if min(m.plane.shape) >= _MIN_SIDE else None for m in masks]
+    for row, image in zip(scores, images, strict=True):
+        edges = _edge_agreement(image.small)
+        for at, (mask, outline) in enumerate(zip(masks, outlines, strict=True)):
+            if outline is not None:
+                row[at] = _agreement(edges, outline) / _chance(edges, outline, mask.plane.shape)
+    return scores
 
 
 def _around(index: int) -> slice:
