@@ -15,10 +15,10 @@ from masklint.engine.survey import Survey, find_datasets, measure_sets
 from masklint.engine.workers import Progress, Workers
 from masklint.errors import MasklintError
 from masklint.model.advice import Advice
-from masklint.model.finding import Finding
+from masklint.model.finding import Finding, stable_id
 from masklint.rules import MaskSet, Rule
 from masklint.storage.local import Storage
-from masklint.storage.paths import is_url
+from masklint.storage.paths import is_url, relative
 
 
 @dataclass
@@ -44,11 +44,15 @@ class Audit:
 
     def shown_findings(self) -> list[Finding]:
         """The reported findings, with their paths as the user should see them."""
-        show = self.survey.show
-        return [
-            Finding(f.rule, f.severity, show(f.path), f.message, f.fixable, f.details, f.set_name)
-            for f in self.reported
-        ]
+        root = self.survey.root if self.reported else ""
+        tags = {masks.name: masks.tag for masks in self.sets}
+        shown = []
+        for f in self.reported:
+            path = self.survey.show(f.path)
+            own = Finding(f.rule, f.severity, path, f.message, f.fixable, f.details, f.set_name)
+            own.id = stable_id(f.rule, relative(f.path, root), tags.get(f.set_name, ""))
+            shown.append(own)
+        return shown
 
     @property
     def failed(self) -> bool:

@@ -1,9 +1,11 @@
 """What a rule reports."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Severity = Literal["error", "warning"]
+_ID_DIGITS = 16
 
 
 @dataclass(slots=True)
@@ -23,3 +25,12 @@ class Finding:
     weight: float = field(default=0, repr=False)
     #: The `masklint.rules.Edit` that would cure it, if there is one.
     edit: Any = field(default=None, repr=False, compare=False)
+    #: The part of `path` that is at fault, such as the index of a loader's item.
+    member: int | None = None
+    #: The same in every run on this dataset, wherever it lies and whatever else is found.
+    id: str = field(default="", repr=False, compare=False)
+
+
+def stable_id(rule: str, *place: str) -> str:
+    """Return a finding's id. Its message is left out, since a count in it may change."""
+    return hashlib.sha256(ascii((rule, *place)).encode()).hexdigest()[:_ID_DIGITS]

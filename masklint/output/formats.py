@@ -33,7 +33,7 @@ def to_json(document: dict[str, Any]) -> str:
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
-    keys = ("rule", "severity", "path", "message", "fixable", "details")
+    keys = ("id", "rule", "severity", "path", "member", "message", "fixable", "details")
     return {key: getattr(finding, key) for key in keys}
 
 

@@ -30,9 +30,11 @@ def test_json_follows_the_contract(faulty, cli):
     assert (outcome.status, outcome.json["version"]) == (1, 1)
     assert contract.items() <= outcome.json["sets"][0].items()
     assert outcome.json["findings"][1] == {
+        "id": outcome.json["findings"][1]["id"],
         "rule": "channel-count",
         "severity": "error",
         "path": NAME,
+        "member": None,
         "message": "3 equal channels",
         "fixable": True,
         "details": {"cause": "equal-channels", "channels": 3},
