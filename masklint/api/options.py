@@ -57,10 +57,7 @@ class Options(TypedDict, total=False):
 @contextmanager
 def run_with(paths: Paths, options: Mapping[str, Any], rules: bool = True) -> Iterator[Run]:
     given = dict(options)
-    # Never a setting: a config file may have come with a dataset, and must not name code to run.
-    plugins = given.pop("plugins", None) or ()
-    if isinstance(plugins, str | os.PathLike | type):
-        plugins = [plugins]
+    plugins = take_plugins(given)
     running = {key: given.pop(key) for key in ("executor", "processes", "progress") if key in given}
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     targets = list(dict.fromkeys(map(absolute, listed or ["."])))
@@ -72,6 +69,12 @@ def run_with(paths: Paths, options: Mapping[str, Any], rules: bool = True) -> It
     chosen = choose_rules(settings, plugins) if rules else []
     with start_run(targets, settings, chosen, **running) as run:
         yield run
+
+
+def take_plugins(given: dict[str, Any]) -> Sequence[Plugin]:
+    # Never a setting: a config file may have come with a dataset, and must not name code to run.
+    plugins = given.pop("plugins", None) or ()
+    return [plugins] if isinstance(plugins, str | os.PathLike | type) else plugins
 
 
 def _overlap(folders: Sequence[str], targets: Sequence[str]) -> bool:

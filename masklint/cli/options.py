@@ -68,6 +68,22 @@ predictions = _apply(
         help="A stored value or, if below 1, a share of the range.  [default: 0.5]",
     ),
 )
+scheme_and_rules = _apply(
+    click.option(
+        "--kind",
+        type=click.Choice(["binary", "classes", "colours", "instances", "soft"]),
+        help="What the pixels mean.",
+    ),
+    click.option(
+        "--classes",
+        metavar="LIST|FILE",
+        help="Such as 0,1,2 or 0-18 or '#000000,#ff0000', or a class table.",
+    ),
+    click.option("--ignore-value", type=int, help="The value that means unlabelled, such as 255."),
+    click.option("--select", multiple=True, metavar="RULES", help="Run only these rules."),
+    click.option("--ignore", multiple=True, metavar="RULES", help="Do not run these rules."),
+    plugins,
+)
 shared = _apply(
     click.option(
         "--masks",
@@ -90,25 +106,12 @@ shared = _apply(
         callback=_splits,
         help="A list of one split's samples. Repeatable.",
     ),
-    click.option(
-        "--kind",
-        type=click.Choice(["binary", "classes", "colours", "instances", "soft"]),
-        help="What the pixels mean.",
-    ),
-    click.option(
-        "--classes",
-        metavar="LIST|FILE",
-        help="Such as 0,1,2 or 0-18 or '#000000,#ff0000', or a class table.",
-    ),
-    click.option("--ignore-value", type=int, help="The value that means unlabelled, such as 255."),
+    scheme_and_rules,
     click.option(
         "--profile",
         metavar="NAME",
         help="nnunet, mmseg, paddleseg, segformer, ultralytics, smp or to-tensor.",
     ),
-    click.option("--select", multiple=True, metavar="RULES", help="Run only these rules."),
-    click.option("--ignore", multiple=True, metavar="RULES", help="Do not run these rules."),
-    plugins,
     click.option(
         "--exclude", multiple=True, metavar="GLOB", help="Skip these files and folders. Repeatable."
     ),
