@@ -8,7 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from masklint.errors import RefusedError
-from masklint.formats.registry import FORMATS, Format
+from masklint.formats.registry import FORMATS, IN_MEMORY, Format
 
 Array = NDArray[Any]
 #: A pixel value. Colours are packed as 0xRRGGBB.
@@ -61,7 +61,7 @@ class Header(Struct, array_like=True, frozen=True, gc=False):
 
     @property
     def traits(self) -> Format:
-        return FORMATS[self.format]
+        return FORMATS.get(self.format) or IN_MEMORY[self.format]
 
     @property
     def fits_png(self) -> bool:

@@ -51,6 +51,8 @@ FORMATS = {
     ),
     "NRRD": Format((".nrrd",), rb"NRRD", "nrrd", is_picture=False),
 }
+#: Arrays in memory, which no file holds: a picture's pixels, and any other numbers.
+IN_MEMORY = {"picture": Format((), b""), "tensor": Format((), b"", is_picture=False)}
 RASTER_EXTENSIONS = tuple(extension for own in FORMATS.values() for extension in own.extensions)
 VOLUME_EXTENSIONS = (*FORMATS["NIFTI"].extensions, *FORMATS["NRRD"].extensions)
 _SIGNATURES = re.compile(
