@@ -1,9 +1,6 @@
-import os
-
 import click
 
 from masklint.cli.console import say
-from masklint.errors import MasklintError
 from masklint.wording import printable
 
 _BOOLEAN_SUM = (
@@ -19,13 +16,10 @@ def command(target: str) -> int:
 
     Each function is called as function(prediction, mask).
     """
+    from masklint.engine.user_code import split_target
     from masklint.evaluation.probing import probe_file
 
-    path, _, name = (target, "", "") if os.path.isfile(target) else target.rpartition(":")
-    if not os.path.isfile(path):
-        raise MasklintError(
-            f"{path or target} is not a file. Write it as FILE.py or FILE.py:FUNCTION."
-        )
+    path, name = split_target(target, "FILE.py or FILE.py:FUNCTION")
     probes = probe_file(path, name or None)
     for probe in probes:
         verdict = f"ok     {probe.function}: matches {probe.matches}"

@@ -1,21 +1,18 @@
 """Testing a user's own metric function on cases whose answers are known."""
 
-import contextlib
 import inspect
-import io
 import math
-import os
-import runpy
 import sys
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from masklint.discovery.vocabulary import words
+from masklint.engine.user_code import user_module
 from masklint.errors import MasklintError, unknown_name
 from masklint.evaluation.metrics import from_counts
 from masklint.formats.raster import Array
@@ -59,29 +56,23 @@ class _CallError(Exception):
 
 def probe_file(path: str, name: str | None) -> list[Probe]:
     """Runs the file: only ever one that the user has named for that purpose."""
-    with _quietly(os.path.dirname(os.path.abspath(path))):
-        try:
-            source = Path(path).read_bytes()
-            namespace = runpy.run_path(path, run_name="probed")
-        except (Exception, SystemExit) as error:
-            raise MasklintError(
-                f"Cannot load {path}: {type(error).__name__}: {error}. "
-                "Run masklint in the environment that the file runs in."
-            ) from None
-        chosen = _choose_functions(namespace, name, path)
+    source = Path(path).read_bytes()
+    with user_module(path) as module:
+        chosen = _choose_functions(module, name, path)
         torch = sys.modules.get("torch") if b"torch" in source else None
         convert = torch.from_numpy if torch else np.asarray
         return [_probe(key, function, convert) for key, function in chosen.items()]
 
 
 def _choose_functions(
-    namespace: dict[str, Any], name: str | None, path: str
+    module: ModuleType, name: str | None, path: str
 ) -> dict[str, Callable[..., Any]]:
     """Return the named function, or else each of the file's own that looks like a metric."""
+    namespace = vars(module)
     defined = {
         key: value
         for key, value in namespace.items()
-        if inspect.isfunction(value) and value.__module__ == "probed"
+        if inspect.isfunction(value) and value.__module__ == module.__name__
     }
     if name:
         if not callable(namespace.get(name)):
@@ -91,19 +82,6 @@ def _choose_functions(
     if not metrics:
         raise MasklintError(f"{path} has no function of two arguments. Name one: FILE:FUNCTION.")
     return dict(metrics)
-
-
-@contextlib.contextmanager
-def _quietly(folder: str) -> Iterator[None]:
-    arguments, bytecode = sys.argv, sys.dont_write_bytecode
-    sys.argv, sys.dont_write_bytecode = arguments[:1], True
-    sys.path.insert(0, folder)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        sys.path.remove(folder)
-        sys.argv, sys.dont_write_bytecode = arguments, bytecode
 
 
 def _takes_two(function: Callable[..., Any]) -> bool:
