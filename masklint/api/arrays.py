@@ -4,62 +4,50 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from masklint.config.classes import parse_classes
 from masklint.config.loading import override
 from masklint.config.settings import DEFAULT_THRESHOLD, FOREGROUNDS, Encoding, Kind, Settings
+from masklint.engine.in_memory import measure_source, rules_for_arrays, scheme_for
 from masklint.engine.judging import judge
 from masklint.engine.registry import choose_rules
 from masklint.errors import RefusedError, UnreadableError
-from masklint.formats.npy import from_array
 from masklint.formats.raster import Array
 from masklint.measure.channels import unpack
 from masklint.measure.mask import Mask
-from masklint.model.finding import Finding
-from masklint.model.layout import SetLayout
-from masklint.model.scheme import Scheme, is_lone_id
+from masklint.model.finding import Finding, stable_id
+from masklint.model.scheme import is_lone_id
 from masklint.repair.clean_options import CleanOptions
 from masklint.repair.repairing import repair
-from masklint.rules import MaskSet, Rule, Sample
-from masklint.schemes.declared import settle_scheme
-from masklint.storage.local import Storage
+from masklint.rules import Rule
+from masklint.sources.axes import Axes, lone_axes
+from masklint.sources.memory import ArraySample, Member, MemorySource, to_array, to_rasters
 
 _NAME = "<array>"
-#: The rules that need neither a file nor a set.
-_RULES = [
-    "channel-count",
-    "empty-mask",
-    "fractional-ids",
-    "jpeg-artefacts",
-    "non-binary",
-    "non-finite",
-    "not-a-mask",
-    "stray-values",
-    "unknown-class",
-]
 
 
 @cache
 def _rules() -> list[Rule]:
-    return choose_rules(Settings(select=_RULES))
+    return rules_for_arrays(choose_rules(Settings()))
 
 
-def _load(array: ArrayLike, **given: object) -> tuple[Mask, Scheme, Settings]:
+def _settings(**given: object) -> Settings:
     settings = override(
         Settings(), {key: value for key, value in given.items() if value is not None}
     )
     settings.levels = {"empty-mask": "warning"}  # one array is not a whole set
-    raster = from_array(np.asarray(array))
-    if not raster.pixels.size:
+    return settings
+
+
+def _pixels(array: ArrayLike) -> Array:
+    pixels = to_array(array)
+    if pixels.dtype.kind not in "biuf" or pixels.ndim < 2:
+        raise UnreadableError(
+            f"the array holds {pixels.dtype} of shape {pixels.shape}. Pass a 2-D or 3-D numeric one"
+        )
+    if not pixels.size:
         raise UnreadableError("the array has no pixels")
-    if raster.pixels.dtype == np.uint8:  # it came from a picture, so a fourth channel is alpha
-        raster = raster._replace(header=replace(raster.header, format="PNG"))
-    mask = Mask(raster)
-    table = parse_classes(settings.classes, Storage().open) if settings.classes else None
-    declared = replace(settings.for_set(None), encoding=None)
-    return mask, settle_scheme([mask.record()], frozenset(), declared, table), settings
+    return pixels
 
 
 def check_array(
@@ -69,14 +57,18 @@ def check_array(
     classes: str | Sequence[int | str] | None = None,
     ignore_value: int | None = None,
 ) -> list[Finding]:
-    """The faults of a (rows, columns[, channels]) or (frames, rows, columns) mask.
+    """The faults of a flat mask or a volume. Channels, or one-hot planes, come first or last.
 
     One array says little about its scheme, so give `kind` or `classes` if you know them.
     """
-    mask, scheme, settings = _load(array, kind=kind, classes=classes, ignore_value=ignore_value)
-    layout = SetLayout(_NAME, "", "", [], {_NAME: ()})
-    masks = MaskSet(layout, scheme, [Sample(_NAME, mask.record())], {}, {}, str)
-    return judge([masks], _rules(), settings)
+    settings = _settings(kind=kind, classes=classes, ignore_value=ignore_value)
+    pixels = _pixels(array)
+    (raster,) = to_rasters(pixels, lone_axes(pixels))
+    source = MemorySource(_NAME, {Member(0): ArraySample(raster)})
+    findings = judge([measure_source(source, _rules(), settings)], _rules(), settings)
+    for finding in findings:
+        finding.path, finding.id = _NAME, stable_id(finding.rule, _NAME)
+    return findings
 
 
 def clean_array(
@@ -93,15 +85,20 @@ def clean_array(
     Raises RefusedError, a MasklintError, where `fix` would refuse. In a set of classes, pass
     `classes`: a mask that holds only 0 and 255 would otherwise be taken for a binary one.
     """
-    mask, scheme, settings = _load(
-        array,
+    settings = _settings(
         kind=kind,
         classes=classes,
         ignore_value=ignore_value,
         threshold=threshold,
         encoding=encoding,
     )
+    pixels = _pixels(array)
+    axes = lone_axes(pixels)
+    if not axes.channels_last:  # planes are cleaned as frames are, and so stay apart
+        axes = Axes((), pixels.shape, channels_last=False)
+    mask = Mask(*to_rasters(pixels, axes))
     record = mask.record()
+    scheme = scheme_for([record], frozenset(), settings)
     keeps_id = scheme.kind == "binary" and is_lone_id(scheme.foreground) and not kind
     foreground = None if keeps_id else FOREGROUNDS[encoding]
     cleaning = CleanOptions(scheme, settings.threshold, foreground, values_asked=bool(kind))
