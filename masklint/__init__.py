@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from masklint.api.evaluating import evaluate as evaluate
     from masklint.api.fixing import fix as fix
     from masklint.api.fixing import undo as undo
+    from masklint.api.loaders import check_loader as check_loader
     from masklint.errors import MasklintError as MasklintError
     from masklint.errors import RefusedError as RefusedError
     from masklint.evaluation.results import Evaluation as Evaluation
@@ -24,6 +25,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "check": "api.checking",
     "check_array": "api.arrays",
+    "check_loader": "api.loaders",
     "clean_array": "api.arrays",
     "evaluate": "api.evaluating",
     "fix": "api.fixing",

@@ -16,6 +16,7 @@ from masklint.cli import (
     fix,
     init,
     pairs,
+    probe_loader,
     probe_metric,
     report,
     rules,
@@ -31,7 +32,19 @@ def cli() -> None:
     """Find and fix faults in segmentation masks. Start with: masklint check DATASET"""
 
 
-for _module in (baseline, check, evaluate, fix, init, pairs, probe_metric, report, rules, undo):
+for _module in (
+    baseline,
+    check,
+    evaluate,
+    fix,
+    init,
+    pairs,
+    probe_loader,
+    probe_metric,
+    report,
+    rules,
+    undo,
+):
     cli.add_command(_module.command)
 
 

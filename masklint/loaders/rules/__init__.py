@@ -1,0 +1,1 @@
+"""The faults that only a loader can have, one rule per file."""
