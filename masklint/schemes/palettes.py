@@ -22,7 +22,7 @@ _VOC_VOID = 255
 def colour_map_levels(colours: Sequence[Value]) -> tuple[str, list[int]] | None:
     """Return the colour map that holds all of these colours, and the level of each, 0 to 255."""
     points = unpack(np.array(colours, np.uint32)).astype(float)
-    for name, curve in _colour_maps().items():
+    for name, curve in colour_map_curves().items():
         gaps = np.abs(points[:, None] - curve).max(axis=2)
         levels = gaps.argmin(axis=1)
         # Two colours may lie on a curve by chance, but not at both of its ends.
@@ -33,7 +33,7 @@ def colour_map_levels(colours: Sequence[Value]) -> tuple[str, list[int]] | None:
 
 
 @cache
-def _colour_maps() -> dict[str, Array]:
+def colour_map_curves() -> dict[str, Array]:
     """Return each map as (256, 3) floats."""
     curves = {}
     for name, text in tomllib.loads(
