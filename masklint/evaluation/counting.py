@@ -1,6 +1,7 @@
 """What a worker does for one image: every count that the scores need, from one joint histogram."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,16 +9,19 @@ import numpy as np
 
 from masklint.engine.jobs import Jobs, explain_failure
 from masklint.errors import RefusedError, UnreadableError
+from masklint.evaluation.encodings import Encoding, is_scored_by_class
+from masklint.evaluation.folder_values import in_view
 from masklint.evaluation.metrics import auc
+from masklint.evaluation.numberings import Numbering
 from masklint.evaluation.originals import Original, overall_mapping
-from masklint.evaluation.predictions import Scale
-from masklint.evaluation.readings import READINGS, as_loaded
+from masklint.evaluation.prediction_files import Contents, Prediction, as_prediction, summarise
+from masklint.evaluation.readings import READINGS, as_loaded, reading_bits
 from masklint.evaluation.results import Skipped
+from masklint.evaluation.scales import Scale, two_classes_of
 from masklint.fixing.files import digest
 from masklint.fixing.store import read_original
 from masklint.formats.raster import Array, Value
 from masklint.formats.reading import read_raster
-from masklint.measure.channels import as_colours
 from masklint.measure.mask import Mask, Record
 from masklint.measure.neighbours import resize_nearest
 from masklint.measure.runs import joint_runs
@@ -26,10 +30,11 @@ from masklint.repair.clean_options import CleanOptions
 from masklint.repair.cleaning import as_spelt_in
 from masklint.repair.obstacles import obstacle
 from masklint.repair.repairing import repair
-from masklint.wording import size
 
 _NO_CLASS = -(2**40)
-_HARD_LEVELS = 2  # a prediction with more values is soft, and has an AUC
+_ROWS = len(READINGS) + 1
+#: (2, rows, codes): whether a run with each code is foreground in each row, and whether it is not.
+_IN_ROW = (np.arange(2**_ROWS) >> np.arange(_ROWS)[:, None] & 1) == np.array([1, 0])[:, None, None]
 
 
 class StoredMask(NamedTuple):
@@ -48,26 +53,26 @@ class Task(NamedTuple):
 class Counted(NamedTuple):
     #: (rows, classes, 4) counts. The rows are the readings, then the fixed mask.
     counts: Array
-    #: One per row. NaN where it is undefined.
+    #: One per row, NaN where it is undefined. None if it follows from the counts.
     auc: Array | None = None
-    #: The prediction's lowest and highest value, and whether it has more than two.
-    extent: tuple[float, float, bool] = (0, 0, False)
+    #: Where a numbering is a guess: true classes, predicted classes, and their common pixels.
+    confusion: tuple[Array, Array, Array] | None = None
     from_original: bool = False
 
 
 class Outcome(NamedTuple):
-    result: Counted | Skipped
+    #: None if the predictions' encoding is not known yet.
+    result: Counted | Skipped | None
     #: Of the masks that had none yet.
     records: dict[str, Record]
+    contents: Contents | None = None
 
 
 @dataclass(frozen=True)
 class Counter:
     jobs: Jobs
     cleaning: CleanOptions
-    scale: Scale
-    #: For a set of classes: the class, by position, that each predicted value means.
-    predicted_classes: dict[Value, int] | None = None
+    encoding: Encoding | None
 
     def __call__(self, task: Task) -> Outcome:
         records: dict[str, Record] = {}
@@ -84,23 +89,44 @@ class Counter:
                 if other_after.shape != after.shape:
                     raise RefusedError("the masks of its image differ in size")
                 before, after = np.maximum(before, other_before), np.maximum(after, other_after)
-            prediction = None
-            if task.prediction:
-                path = task.prediction
-                prediction = self.jobs.read_mask(path)
-                _refuse_unusable(prediction, after)
-            columns, pixels = joint_runs(before, after, *([prediction.plane] if prediction else []))
-            counted = self._count(columns, pixels, prediction)
-            return Outcome(counted._replace(from_original=kept), records)
+            path = task.prediction or path
+            counted, contents = self._score(before, after, task.prediction)
+            return Outcome(counted and counted._replace(from_original=kept), records, contents)
         except RefusedError as error:
             return Outcome(Skipped(path, str(error)), records)
         except (OSError, MemoryError, UnreadableError) as error:
             return Outcome(Skipped(path, explain_failure(path, error)), records)
 
-    def _count(self, columns: list[Array], pixels: Array, prediction: Mask | None) -> Counted:
-        """`columns` are the stored, fixed and perhaps predicted values of stretches of `pixels`."""
-        count = self._count_binary if self.predicted_classes is None else self._count_classes
-        return count(columns[0], columns[1], columns[-1], pixels, prediction)
+    def read_prediction(
+        self, path: str, shape: tuple[int, ...], truth: Array | None = None
+    ) -> Prediction:
+        with self.jobs.storage.open(path) as file:
+            raster = read_raster(file, self.jobs.max_pixels)
+        return as_prediction(raster, shape, self.cleaning.scheme, truth)
+
+    def _score(
+        self, before: Array, after: Array, path: str | None
+    ) -> tuple[Counted | None, Contents | None]:
+        if not path:
+            (stored, fixed), pixels = joint_runs(before, after)
+            return self._count(stored, fixed, None, pixels), None
+        if _is_one_hot(after):
+            raise RefusedError("its mask is one-hot, with a plane for each class. Save it as ids")
+        prediction = self.read_prediction(path, after.shape, after)
+        (stored, fixed, predicted), pixels = joint_runs(before, after, prediction.plane)
+        contents = summarise(prediction, predicted, pixels)
+        if not self.encoding:
+            return None, contents
+        predicted = in_view(prediction, predicted, self.encoding.view)
+        return self._count(stored, fixed, predicted, pixels), contents
+
+    def _count(
+        self, stored: Array, fixed: Array, predicted: Array | None, pixels: Array
+    ) -> Counted:
+        """The arguments are the values of stretches of `pixels`."""
+        by_class = is_scored_by_class(self.cleaning.scheme)
+        count = self._count_classes if by_class else self._count_binary
+        return count(stored, fixed, predicted, pixels)
 
     def _from_tally(self, task: Task) -> Counted | None:
         """A mask with no noise and no prediction is scored without its pixels."""
@@ -113,81 +139,85 @@ class Counter:
         if obstacle(record, self.cleaning):
             return None
         values = np.array(tally.values)
-        return self._count([values, values], np.array(tally.counts), None)
+        return self._count(values, values, None, np.array(tally.counts))
 
     def _before_and_after(
         self, stored: StoredMask, records: dict[str, Record]
     ) -> tuple[Array, Array, bool]:
+        scheme = self.cleaning.scheme
         with self.jobs.storage.open(stored.path) as file:
             data = file.read()
         mask = Mask(read_raster(io.BytesIO(data), self.jobs.max_pixels))
         record = stored.record or records.setdefault(stored.path, mask.record())
         after = repair(mask, record, self.cleaning).plane
+        if scheme.is_mapped_binary:
+            after = (after != scheme.background).view(np.uint8)
         kept, original = stored.kept, None
         if kept and kept.fixed_digest == digest(data):
             original = read_original(kept.archive, kept.entry)
         if original:
             mask = Mask(read_raster(io.BytesIO(original), self.jobs.max_pixels))
         steps = kept.renumberings if kept and original else ()
-        if self.predicted_classes is None:
-            before = as_loaded(mask)
-        else:
-            colour = steps[0].colour if steps else self.cleaning.scheme.colour
-            before = as_spelt_in(mask, colour)
+        if is_scored_by_class(scheme):
+            before = as_spelt_in(mask, steps[0].colour if steps else scheme.colour)
             if steps:  # a new number for a class is no change of label
                 before = _look_up(before, overall_mapping(steps), _NO_CLASS)
+        else:
+            before = as_loaded(mask)
         if before.shape != after.shape:
             before = resize_nearest(before, after.shape)
         return before, after, bool(original)
 
     def _count_binary(
-        self, stored: Array, fixed: Array, predicted: Array, pixels: Array, prediction: Mask | None
+        self, stored: Array, fixed: Array, predicted: Array | None, pixels: Array
     ) -> Counted:
-        rows = [reading.apply(stored) for reading in READINGS.values()] + [fixed != 0]
-        if prediction is None:
-            predicted, cut = predicted != 0, 0.5
+        scheme, scale = self.cleaning.scheme, self.encoding and self.encoding.reading
+        truth = fixed != (scheme.background if scheme.kind == "instances" else 0)
+        if scheme.ignore is not None:
+            pixels = pixels * (fixed != scheme.ignore)
+        if predicted is not None and isinstance(scale, Scale):
+            strength, cut = scale.strength(predicted), scale.cut
         else:
-            predicted = self.scale.strength(predicted, prediction.layout == "colour")
-            cut = self.scale.cut
-        if predicted.dtype in (np.uint8, bool):
-            level = predicted.view(np.uint8)
+            strength, cut = truth, 0.5
+        if strength.dtype in (np.uint8, bool):
+            level: Array = strength.view(np.uint8)
             levels = np.arange(int(level.max()) + 1)
         else:
-            levels, level = np.unique(predicted, return_inverse=True)
+            levels, level = np.unique(strength, return_inverse=True)
         # Runs fall into a few groups by which rows call them foreground.
-        code = sum(row.view(np.uint8) << shift for shift, row in enumerate(rows))
+        code = reading_bits(stored) | truth.view(np.uint8) << len(READINGS)
         codes = np.bincount(code).nonzero()[0]
-        group = np.zeros(128, np.intp)
+        group = np.zeros(2**_ROWS, np.intp)
         group[codes] = np.arange(len(codes)) * len(levels)
         joint = np.bincount(group[code] + level, pixels, len(codes) * len(levels))
         joint = joint.reshape(len(codes), len(levels))
-        positives = (codes >> np.arange(len(rows))[:, None] & 1) @ joint
-        everything = joint.sum(axis=0)
-        negatives, first = everything - positives, levels.searchsorted(cut, "right")
-        sides = (
-            positives[:, first:],
-            negatives[:, first:],
-            positives[:, :first],
-            negatives[:, :first],
-        )
-        counts = np.array([side.sum(axis=1) for side in sides], np.int64).T[:, None]
-        seen = levels[everything > 0]
-        extent = (float(seen[0]), float(seen[-1]), len(seen) > _HARD_LEVELS)
-        return Counted(counts, auc(positives, negatives), extent)
+        in_row, first = _IN_ROW[:, :, codes], levels.searchsorted(cut, "right")
+        sides = np.array([joint[:, first:].sum(axis=1), joint[:, :first].sum(axis=1)])
+        counts = (in_row @ sides.T).transpose(1, 2, 0).reshape(_ROWS, 1, 4).astype(np.int64)
+        # With one level on each side of the cut, the curve has a single corner.
+        seen = joint.sum(axis=0)
+        hard = np.count_nonzero(seen[first:]) <= 1 and np.count_nonzero(seen[:first]) <= 1
+        return Counted(counts, None if hard else auc(*(in_row @ joint)))
 
     def _count_classes(
-        self, stored: Array, fixed: Array, predicted: Array, pixels: Array, prediction: Mask | None
+        self, stored: Array, fixed: Array, predicted: Array | None, pixels: Array
     ) -> Counted:
-        scheme = self.cleaning.scheme
-        positions = {value: position for position, value in enumerate(scheme.values)}
-        classes = len(positions)
-        if prediction and scheme.colour and prediction.layout == "equal":
-            predicted = as_colours(predicted)
-        guess = _look_up(predicted, (prediction and self.predicted_classes) or positions, classes)
-        counts = []
-        for values in (stored, fixed):
-            truth = _look_up(values, positions, classes)
-            weights = pixels if scheme.ignore is None else pixels * (values != scheme.ignore)
+        scheme, encoding = self.cleaning.scheme, self.encoding
+        values = encoding.classes(scheme) if encoding else scheme.values
+        classes, reading = len(values), encoding.reading if encoding else None
+        positions = {value: position for position, value in enumerate(values)}
+        if predicted is None or reading is None:
+            guess = _look_up(fixed, positions, classes)
+        elif isinstance(reading, Scale):
+            background, foreground = (positions[value] for value in two_classes_of(scheme))
+            guess = np.where(reading.strength(predicted) > reading.cut, foreground, background)
+        else:
+            meant = {v: positions.get(means, classes) for v, means in reading.meaning.items()}
+            guess = _look_up(predicted, meant, classes)
+        counts, in_masks = [], {value: positions[value] for value in scheme.values}
+        for plane in (stored, fixed):
+            truth = _look_up(plane, in_masks, classes)
+            weights = pixels if scheme.ignore is None else pixels * (plane != scheme.ignore)
             true, guessed, hits = (
                 np.bincount(index, weight, classes + 1)[:classes]
                 for index, weight in (
@@ -199,19 +229,27 @@ class Counter:
             counts.append(
                 [hits, guessed - hits, true - hits, weights.sum() - true - guessed + hits]
             )
-        return Counted(np.array(counts, np.int64).swapaxes(1, 2))
+        checked = isinstance(reading, Numbering) and reading.guessed
+        confusion = _confusion(truth, guess, weights, classes) if checked else None
+        return Counted(np.array(counts, np.int64).swapaxes(1, 2), confusion=confusion)
 
 
-def _refuse_unusable(prediction: Mask, truth: Array) -> None:
-    if prediction.plane.shape != truth.shape:
-        raise RefusedError(
-            f"the prediction is {size(prediction.plane.shape)} and the mask is {size(truth.shape)}"
-        )
-    if prediction.non_finite:
-        raise RefusedError("the prediction holds NaN or infinity")
+def _confusion(
+    truth: Array, guess: Array, pixels: Array, classes: int
+) -> tuple[Array, Array, Array]:
+    known = (truth < classes) & (guess < classes)
+    cells, index = np.unique(truth[known] * classes + guess[known], return_inverse=True)
+    return cells // classes, cells % classes, np.bincount(index, pixels[known])
 
 
-def _look_up(values: Array, known: dict[Value, int], unknown: int) -> Array:
+def _is_one_hot(mask: Array) -> bool:
+    """Whether what was read as a volume marks each pixel in exactly one of its frames."""
+    if mask.ndim != 3 or np.count_nonzero(mask) != mask[0].size:
+        return False
+    return bool(mask.any(axis=0).all())
+
+
+def _look_up(values: Array, known: Mapping[Value, int], unknown: int) -> Array:
     keys = np.array(sorted(known))
     at = keys.searchsorted(values).clip(max=len(keys) - 1)
     return np.where(

@@ -1,41 +1,29 @@
 """One run of `eval`: choose the pairs, count on workers, and compare."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 from msgspec import structs
 
-from masklint.config.settings import FOREGROUNDS
 from masklint.engine.run import Run
-from masklint.engine.survey import Survey, scheme_of
-from masklint.errors import MasklintError, UnreadableError
-from masklint.evaluation.comparison import compare
-from masklint.evaluation.counting import Counted, Counter, StoredMask, Task
-from masklint.evaluation.originals import find_originals, overall_mapping
-from masklint.evaluation.predictions import (
-    Scale,
-    guess_scale,
-    list_predictions,
-    match_predictions,
-    widen,
-)
+from masklint.engine.survey import Survey
+from masklint.errors import MasklintError
+from masklint.evaluation.comparison import Pair, compare
+from masklint.evaluation.counting import Counted
+from masklint.evaluation.encoding_notes import encoding_notes
+from masklint.evaluation.encodings import is_scored_by_class
+from masklint.evaluation.fixed_files import FixPreview
+from masklint.evaluation.folder_values import CannotTellError
+from masklint.evaluation.originals import find_originals
+from masklint.evaluation.predictions import list_predictions, match_predictions
 from masklint.evaluation.readings import losing_readings
 from masklint.evaluation.results import Evaluation, SetEvaluation, Skipped
-from masklint.fixing.renumbering import consecutive
-from masklint.formats.raster import Value
-from masklint.measure.mask import Mask
+from masklint.evaluation.set_counting import CountedSet, Groups, SetCounter
 from masklint.model.file_group import FileGroup
 from masklint.model.layout import SetLayout
-from masklint.model.scheme import Scheme, in_terms_of, is_id_like
-from masklint.repair.clean_options import CleanOptions
 from masklint.storage.paths import is_within
-from masklint.wording import count, some
-
-_SAMPLE = 8  # files for a first guess at the scheme and the scale, which the rest may correct
-#: Each prediction, or None, with the masks that it is scored against.
-Groups = Sequence[tuple[str | None, list[str]]]
+from masklint.wording import count
 
 
 @dataclass(frozen=True)
@@ -48,6 +36,15 @@ class EvalOptions:
 
 class NothingToScoreError(MasklintError):
     pass
+
+
+class _Work(NamedTuple):
+    """What has been counted of one set."""
+
+    groups: Groups
+    counted: CountedSet
+    #: Why each of these files is not scored.
+    skipped: dict[str, str]
 
 
 class Evaluator:
@@ -65,7 +62,11 @@ class Evaluator:
             predictions = list_predictions(pattern, self._run.storage, sets)
         roots = [layout.root for layout in sets] if self._run.storage.is_local else []
         self._kept = find_originals(roots, self._options.backup_dir)
-        results = [result for layout in sets if (result := self._evaluate_set(layout, predictions))]
+        work = {layout: own for layout in sets if (own := self._count(layout, predictions))}
+        # The values that `fix` gives to one set depend on those of its sisters.
+        schemes = {layout: own.counted.scheme for layout, own in work.items()}
+        preview = FixPreview(self._run, self._survey, schemes, self._options.backup_dir)
+        results = [self._compare(layout, own, preview) for layout, own in work.items()]
         if not results:
             raise NothingToScoreError(" ".join(["Nothing could be scored.", *self._notes]))
         return Evaluation(results, self._unused(predictions), list(dict.fromkeys(self._notes)))
@@ -74,38 +75,49 @@ class Evaluator:
         paths = (path for group in predictions for path in group.paths)
         return sorted(self._show(path) for path in paths if path not in self._used)
 
-    def _evaluate_set(
-        self, layout: SetLayout, predictions: Sequence[FileGroup]
-    ) -> SetEvaluation | None:
-        in_scope = self._survey.scope.masks(layout)
-        groups, skipped = self._pair(layout, in_scope, predictions)
-        counter, outcomes = self._count(layout, groups)
-        scheme = counter.cleaning.scheme
-        if scheme.is_graded:
-            self._notes.append(
-                f"{layout.name} is {scheme.kind}. Pass --kind binary to threshold and score it."
-            )
+    def _count(self, layout: SetLayout, predictions: Sequence[FileGroup]) -> _Work | None:
+        """Return None, and note why, if the set gets no figure."""
+        groups, skipped = self._pair(layout, self._survey.scope.masks(layout), predictions)
+        threshold = self._options.prediction_threshold
+        counter = SetCounter(self._run, self._survey, layout, self._kept, threshold)
+        try:
+            counted = counter.count(groups)
+        except CannotTellError as doubt:
+            self._notes.append(f"{layout.name} cannot be scored: {doubt}.")
             return None
-        paths, counted = [], []
-        for (prediction, masks), outcome in zip(groups, outcomes, strict=True):
-            if isinstance(outcome, Skipped):
-                skipped[outcome.path] = outcome.reason
-            else:
-                paths.append((self._show(masks[0]), prediction and self._show(prediction)))
-                counted.append(outcome)
-        if not counted:
+        results = [outcome.result for outcome in counted.outcomes]
+        skipped |= {one.path: one.reason for one in results if isinstance(one, Skipped)}
+        if not any(isinstance(one, Counted) for one in results):
             self._note_nothing_scored(layout, skipped)
             return None
+        return _Work(groups, counted, skipped)
 
-        result = compare(layout.name, scheme, paths, counted, self._options.pooled)
-        result.skipped = [Skipped(self._show(path), why) for path, why in sorted(skipped.items())]
-        result.masks_without_prediction = self._masks_without_prediction(in_scope, groups)
-        if predictions and counter.predicted_classes is None:
-            result.prediction_scale = counter.scale.describe()
-            self._note_other_encoding(counter.scale, paths, counted)
-        if scheme.kind == "binary":
-            result.foreground = self._fixed_foreground(layout, scheme, result)
-            result.losing_readings = losing_readings(result.foreground)
+    def _compare(self, layout: SetLayout, work: _Work, preview: FixPreview) -> SetEvaluation:
+        (scheme, encoding, outcomes), show = work.counted, self._show
+        refused = [path for path in work.skipped if path in layout.pairs]
+        fixed = None if is_scored_by_class(scheme) else preview.of(layout, refused)
+        pairs, contents = [], {}
+        for (prediction, masks), (counted, _, held) in zip(work.groups, outcomes, strict=True):
+            if isinstance(counted, Counted):
+                stays = fixed is not None and all(path in fixed.untouched for path in masks)
+                untouched = stays and (not counted.from_original or scheme.kind == "instances")
+                shown = prediction and show(prediction)
+                pairs.append(Pair(show(masks[0]), shown, counted, untouched))
+                if shown and held:
+                    contents[shown] = held
+        classes = encoding.classes(scheme) if encoding else scheme.values
+        soft = scheme.kind != "instances" and any(held.soft for held in contents.values())
+        result = compare(
+            layout.name, scheme, classes, pairs, fixed, pooled=self._options.pooled, soft=soft
+        )
+        result.skipped = [Skipped(show(path), why) for path, why in sorted(work.skipped.items())]
+        result.masks_without_prediction = self._masks_without_prediction(layout, work.groups)
+        if encoding:
+            result.prediction_scale = encoding.reading.describe()
+            self._notes += encoding_notes(encoding, scheme, contents, result)
+        if fixed and scheme.kind != "instances" and fixed.background == 0:
+            result.foreground = int(fixed.foreground)
+            result.losing_readings = losing_readings(fixed.foreground)
         return result
 
     def _pair(
@@ -127,133 +139,10 @@ class Evaluator:
             why = f"{count(len(skipped), 'file')} skipped, such as {self._show(path)}: {reason}"
         self._notes.append(f"{layout.name}: {why}.")
 
-    def _fixed_foreground(self, layout: SetLayout, scheme: Scheme, result: SetEvaluation) -> int:
-        """Return the value that foreground has since the fix, or would have after it."""
-        choice = self._survey.choice_of(layout, self._run.measurer).choice
-        to_be = FOREGROUNDS[self._run.settings.for_set(layout.name, choice).encoding or "0/1"]
-        return int(scheme.foreground) if result.from_originals else to_be
-
-    def _masks_without_prediction(self, masks: Sequence[str], groups: Groups) -> list[str]:
+    def _masks_without_prediction(self, layout: SetLayout, groups: Groups) -> list[str]:
         matched = {path for _, paths in groups for path in paths}
-        return [self._show(path) for path in masks if path not in matched]
-
-    def _scheme(self, layout: SetLayout, paths: Sequence[str]) -> Scheme:
-        run = self._run
-        records = run.measurer.masks(paths)
-        readable = [records[path] for path in paths if path in records]
-        return scheme_of(layout, readable, self._survey, run.settings, run.measurer)
-
-    def _count(self, layout: SetLayout, groups: Groups) -> tuple[Counter, list[Counted | Skipped]]:
-        """Scores with what a sample suggests, and again if the whole set proves that wrong.
-
-        For a binary set it hardly ever does, so each file is decoded once.
-        """
-        measurer, everything = self._run.measurer, list(layout.pairs)
-        predicted = [path for path, _ in groups if path]
-        sample = self._read_sample(predicted)
-        scale = guess_scale(sample, self._options.prediction_threshold)
-        scheme = self._scheme(layout, everything[:: len(everything) // _SAMPLE + 1])
-        if scheme.kind != "binary" or not predicted:
-            scheme = self._scheme(layout, everything)
-        while True:
-            counter = Counter(
-                measurer.jobs, CleanOptions(scheme, self._run.settings.threshold), scale
-            )
-            if scheme.is_graded:
-                return counter, []
-            if scheme.kind == "instances":  # ids are arbitrary, so only object or background counts
-                counter = replace(counter, scale=Scale(1))
-            elif scheme.kind != "binary":
-                counter = replace(
-                    counter, predicted_classes=self._predicted_classes(layout, scheme, sample)
-                )
-            outcomes = self._score(counter, groups)
-            guessed = scheme, scale
-            scheme = self._scheme(layout, everything)
-            if scheme.kind == "binary":
-                scale = _widened(scale, outcomes)
-            if (scheme, scale) == guessed:
-                return counter, outcomes
-
-    def _read_sample(self, paths: Sequence[str]) -> list[Mask]:
-        sample = []
-        for path in paths[:: len(paths) // _SAMPLE + 1]:
-            with suppress(OSError, UnreadableError):  # it is named when its turn comes
-                sample.append(self._run.measurer.jobs.read_mask(path))
-        return sample
-
-    def _score(self, counter: Counter, groups: Groups) -> list[Counted | Skipped]:
-        measurer = self._run.measurer
-        known = measurer.masks([])
-        tasks = [
-            Task(tuple(StoredMask(p, known.get(p), self._kept.get(p)) for p in masks), prediction)
-            for prediction, masks in groups
-        ]
-        outcomes = []
-        for outcome in self._run.workers.map(counter, tasks, "Scoring"):
-            measurer.adopt(outcome.records)
-            outcomes.append(outcome.result)
-        return outcomes
-
-    def _predicted_classes(
-        self, layout: SetLayout, scheme: Scheme, sample: Sequence[Mask]
-    ) -> dict[Value, int]:
-        """The class, by position, that each predicted value means."""
-        positions = {value: position for position, value in enumerate(scheme.values)}
-        seen = {
-            value
-            for mask in sample
-            for value in in_terms_of(
-                mask.tally.values, mask.record(), scheme.colour and mask.layout == "equal"
-            )
-        }
-        if seen <= scheme.legal:
-            return positions
-        for meaning in self._other_numberings(layout, scheme):
-            if seen <= set(meaning):
-                pairs = some(
-                    [f"{value} as {scheme.code(means)}" for value, means in meaning.items()]
-                )
-                self._notes.append(
-                    f"The predictions were read in other numbers than the masks: {pairs}."
-                )
-                return {
-                    value: positions[means]
-                    for value, means in meaning.items()
-                    if means in positions
-                }
-        self._notes.append(
-            f"The predictions hold {scheme.examples(sorted(seen - scheme.legal))}, "
-            f"which no mask of {layout.name} has, so those pixels count as wrong. "
-            "If they are classes, list them in --classes."
-        )
-        return positions
-
-    def _other_numberings(self, layout: SetLayout, scheme: Scheme) -> list[dict[Value, Any]]:
-        """Return what a model may have been trained on: the values before a fix, or 0, 1, 2."""
-        kept = (self._kept[path].renumberings for path in layout.pairs if path in self._kept)
-        meanings: list[dict[Value, Any]] = [dict(overall_mapping(next(filter(None, kept), ())))]
-        if scheme.colour or not is_id_like(scheme.values):
-            meanings.append({new: old for old, new in consecutive(scheme).items()})
-        return meanings
-
-    def _note_other_encoding(
-        self, scale: Scale, paths: Sequence[tuple[str, str | None]], counted: Sequence[Counted]
-    ) -> None:
-        faint = [path for (_, path), one in zip(paths, counted, strict=True) if one.extent[1] == 1]
-        if faint and scale.cut >= 1:
-            self._notes.append(
-                f"{count(len(faint), 'prediction')}, such as {faint[0]}, hold only 0 and 1 and so "
-                "count as empty. Give the folder one encoding."
-            )
-
-
-def _widened(scale: Scale, outcomes: Sequence[Counted | Skipped]) -> Scale:
-    extents = [outcome.extent for outcome in outcomes if isinstance(outcome, Counted)]
-    if not extents:
-        return scale
-    lows, highs, _ = zip(*extents, strict=True)
-    return widen(scale, min(lows), max(highs))
+        in_scope = self._survey.scope.masks(layout)
+        return [self._show(path) for path in in_scope if path not in matched]
 
 
 def _within(members: Sequence[FileGroup], paths: set[str]) -> list[FileGroup]:

@@ -48,6 +48,11 @@ def auc(positives: Array, negatives: Array) -> Array:
     return np.where(pairs > 0, (positives * below).sum(axis=-1) / np.maximum(pairs, 1), np.nan)
 
 
+def hard_auc(counts: Array) -> Array:
+    """Return `auc` of a prediction with two levels, from (..., 4) counts."""
+    return auc(counts[..., [2, 0]], counts[..., [3, 1]])
+
+
 def mean_of_defined(values: Array) -> float | None:
     defined = values[~np.isnan(values)]
     return float(defined.mean()) if defined.size else None

@@ -1,12 +1,13 @@
 """The ways in which training code turns a stored mask into foreground."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from masklint.evaluation.metrics import dice
-from masklint.formats.raster import Array
+from masklint.formats.raster import Array, Value
 from masklint.measure.channels import grey
 from masklint.measure.mask import Mask
 from masklint.measure.runs import joint_runs
@@ -37,7 +38,25 @@ def as_loaded(mask: Mask) -> Array:
     return np.ascontiguousarray(grey(mask.raster.pixels))
 
 
-def losing_readings(foreground: int) -> list[str]:
+def reading_bits(values: Array) -> Array:
+    """Return a uint8 for each of a mask's values, with a bit for each reading that selects it."""
+    if values.dtype == np.uint8:
+        return _bits_up_to(int(values.max()))[values]
+    return _bits(values)
+
+
+@cache
+def _bits_up_to(highest: int) -> Array:
+    """A reading depends only on a value and on the mask's highest."""
+    return _bits(np.arange(highest + 1))
+
+
+def _bits(values: Array) -> Array:
+    rows = [reading.apply(values) for reading in READINGS.values()]
+    return np.packbits(rows, axis=0, bitorder="little")[0]
+
+
+def losing_readings(foreground: Value) -> list[str]:
     """The readings that find no foreground in a clean mask of this encoding."""
     clean = np.array([0, foreground])
     return [name for name, reading in READINGS.items() if not reading.apply(clean)[1]]

@@ -11,7 +11,7 @@ AS_STORED = "as-stored"
 
 @dataclass
 class DiceChange:
-    """After minus before, over images, with its 95% paired bootstrap interval."""
+    """One reading of the fixed files minus that of the stored, with a 95% bootstrap interval."""
 
     mean: float
     low: float
@@ -24,6 +24,8 @@ class ImageScores:
     prediction: str | None
     before: dict[str, Scores]
     after: Scores
+    #: By reading: Dice on the fixed file minus Dice on the stored one.
+    change: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -52,6 +54,7 @@ class SetEvaluation:
     scored_against: Literal["predictions", "fixed-masks"]
     #: By reading. Scores are means over images, or pooled over all pixels if that was asked for.
     before: dict[str, Scores]
+    #: Of the fixed labels, read as they are meant.
     after: Scores
     pooled: bool = False
     change: dict[str, DiceChange] = field(default_factory=dict)
@@ -67,6 +70,10 @@ class SetEvaluation:
     losing_readings: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     masks_without_prediction: list[str] = field(default_factory=list)
+    #: Each reading of the files that `fix` would write.
+    after_by_reading: dict[str, Scores] = field(default_factory=dict)
+    #: The background class, if it is one of those that the means are taken over.
+    background_in_mean: float | str | None = None
 
     def __repr__(self) -> str:
         reading, scores = next(iter(self.before.items()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
-from masklint.evaluation.metrics import SCORE_NAMES, Scores
+from masklint.evaluation.metrics import SCORE_NAMES
 from masklint.evaluation.readings import READINGS
 from masklint.evaluation.results import Evaluation, SetEvaluation
 from masklint.output.formats import to_csv, to_json
@@ -13,6 +13,10 @@ from masklint.wording import count, some
 _BINARY_COLUMNS = {"accuracy": "Acc", "sensitivity": "SE", "specificity": "SP", "precision": "PC"}
 _BINARY_COLUMNS |= {"f1": "F1", "iou": "JS", "dice": "DC", "auc": "AUC"}
 _CLASS_COLUMNS = {"accuracy": "Pixel accuracy", "iou": "mIoU", "dice": "Mean Dice"}
+_LEGEND = (
+    "SE is sensitivity (recall), SP specificity, PC precision, JS the Jaccard index (IoU) and "
+    "DC the Dice coefficient, which equals F1."
+)
 _NOTICEABLE = 5e-5  # a smaller change prints as 0.0000
 
 
@@ -38,22 +42,37 @@ def number(value: float | None) -> str:
     return "-" if value is None else f"{value:.4f}"
 
 
-def score_rows(scored: SetEvaluation) -> list[list[str]]:
-    """A header, a row per reading, and the row after the fix."""
+def _columns(scored: SetEvaluation) -> dict[str, str]:
     columns = _CLASS_COLUMNS if scored.per_class else _BINARY_COLUMNS
-    names = [name for name in columns if scored.after[name] is not None]
+    return {name: title for name, title in columns.items() if scored.after[name] is not None}
 
-    def cells(scores: Scores) -> list[str]:
-        return [number(scores[name]) for name in names]
 
-    rows = [["Mask read as", *(columns[name] for name in names), "Dice change (95% CI)"]]
+def _equal_readings(scored: SetEvaluation) -> dict[tuple[str, ...], list[str]]:
+    """The cells of each distinct row, with the code of the readings that have them."""
+    rows: dict[tuple[str, ...], list[str]] = {}
     for reading, scores in scored.before.items():
         change = scored.change[reading]
         moved = f"{change.mean:+.4f} ({change.low:+.4f}, {change.high:+.4f})"
         still = max(abs(change.low), abs(change.high)) < _NOTICEABLE
+        cells = (*(number(scores[name]) for name in _columns(scored)), "none" if still else moved)
         code = READINGS[reading].code if reading in READINGS else "stored"
-        rows.append([code, *cells(scores), "none" if still else moved])
-    return [*rows, ["after the fix", *cells(scored.after), ""]]
+        rows.setdefault(cells, []).append(code)
+    return rows
+
+
+def score_rows(scored: SetEvaluation) -> list[list[str]]:
+    """A header, a row for each reading that scores differently, and the row after the fix."""
+    columns = _columns(scored)
+    rows = [["Mask read as", *columns.values(), "Dice change (95% CI)"]]
+    for cells, (code, *others) in _equal_readings(scored).items():
+        rows.append([f"{code} (+{len(others)})" if others else code, *cells])
+    return [*rows, ["after the fix", *(number(scored.after[name]) for name in columns), ""]]
+
+
+def legend(result: Evaluation) -> Iterator[str]:
+    """What the columns mean, once for all sets."""
+    if any(not scored.per_class for scored in result.sets):
+        yield f"{_LEGEND} Dice change is for the same reading of the files that `fix` writes."
 
 
 def basis(scored: SetEvaluation) -> str:
@@ -68,8 +87,7 @@ def basis(scored: SetEvaluation) -> str:
             "No predictions were given, so this is what a model that predicts exactly the fixed "
             f"masks would score: it measures the damage to the labels, not a model. {average}."
         )
-    scale = f" Predictions run from {scored.prediction_scale}." if scored.prediction_scale else ""
-    return f"{average}.{scale}".replace("run from logits", "are logits")
+    return f"{average}. Predictions are read as {scored.prediction_scale}."
 
 
 def verdict(scored: SetEvaluation) -> str:
@@ -105,6 +123,7 @@ def render_eval(result: Evaluation, verbose: bool) -> Iterator[str]:
             yield from first_rows([(one.path, one.reason) for one in scored.skipped], limit, "  ")
         yield from _unpaired(scored.masks_without_prediction, "mask", "no prediction", limit)
     yield from _unpaired(result.predictions_without_mask, "prediction", "no mask", limit)
+    yield from (line for text in legend(result) for line in wrap(text))
     yield from notes(result.notes, None)
 
 
@@ -129,6 +148,11 @@ def _class_rows(scored: SetEvaluation, limit: int | None) -> Iterator[str]:
 
 
 def remarks(scored: SetEvaluation) -> Iterator[str]:
+    for code, *others in _equal_readings(scored).values():
+        if others:
+            yield f"The row of `{code}` is also that of {', '.join(f'`{o}`' for o in others)}."
+    if scored.background_in_mean is not None:
+        yield f"mIoU and mean Dice count the background ({scored.background_in_mean}) as a class."
     if scored.losing_readings:
         codes = " and ".join(f"`{READINGS[name].code}`" for name in scored.losing_readings)
         advice = " With such a loader, fix with --encoding 0/255." if scored.foreground == 1 else ""
@@ -143,16 +167,14 @@ def remarks(scored: SetEvaluation) -> Iterator[str]:
 
 def _movers(scored: SetEvaluation) -> Iterator[str]:
     reading = next(iter(scored.before))
-    moves = [
-        (one.before[reading]["dice"] or 0, one.after["dice"] or 0, one.path)
-        for one in scored.images
-    ]
-    moves = sorted(
-        (m for m in moves if abs(m[1] - m[0]) >= _NOTICEABLE), key=lambda m: -abs(m[1] - m[0])
-    )
-    if moves:
+    moved = [one for one in scored.images if abs(one.change[reading]) >= _NOTICEABLE]
+    rows = []
+    for one in sorted(moved, key=lambda one: -abs(one.change[reading]))[:5]:
+        old = one.before[reading]["dice"] or 0
+        rows.append((one.path, f"{old:.4f} -> {old + one.change[reading]:.4f}"))
+    if rows:
         yield "Dice moves most on:"
-        yield from table([(path, f"{old:.4f} -> {new:.4f}") for old, new, path in moves[:5]], "  ")
+        yield from table(rows, "  ")
 
 
 def _unpaired(paths: list[str], noun: str, lacking: str, limit: int | None) -> Iterator[str]:

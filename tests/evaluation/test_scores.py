@@ -120,9 +120,10 @@ def test_every_form_of_prediction_scores_the_same(extension, store):
 
 def test_the_range_is_the_folders_even_if_the_sample_misses_it():
     faint = [shapes() // 255] * 20
-    found = evaluate([shapes()] * 21, [*faint[:10], shapes(), *faint[10:]])
+    found = evaluate([shapes()] * 21, [resized(shapes(side=64)), *faint])
     assert "0 to 255" in found.prediction_scale
-    assert evaluate([shapes()] * 2, [shapes(), faint[0]], prediction_threshold=0).after["dice"] == 1
+    assert [image.after["dice"] > 0 for image in found.images].count(True) == 1
+    assert evaluate([shapes()] * 21, [shapes(), *faint]).after["dice"] == 1
 
 
 def test_nothing_is_dropped_silently(data, cli):
@@ -182,9 +183,11 @@ def test_renumbering_changes_no_score(data, predicted):
     assert after.after["dice"] > 0.7
 
 
-def test_a_predicted_value_that_is_no_class_is_named(data):
-    write_files(data, sound(1, (2, 5)) | {"out/0.png": shapes(0, (1, 2))})
-    assert "predictions hold 1," in masklint.evaluate(data, "out").notes[0]
+def test_a_class_that_is_only_predicted_is_named_and_counts(data):
+    write_files(data, sound(1, (2, 5)) | {"out/0.png": shapes(0, (2, 5, 1))})
+    result = masklint.evaluate(data, "out")
+    assert "predictions hold 1," in result.notes[0]
+    assert [(one.value, one.iou) for one in result.sets[0].per_class][-1] == (1, 0)
 
 
 def test_output_formats(data, cli):
