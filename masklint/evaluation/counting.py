@@ -113,12 +113,13 @@ class Counter:
         if _is_one_hot(after):
             raise RefusedError("its mask is one-hot, with a plane for each class. Save it as ids")
         prediction = self.read_prediction(path, after.shape, after)
-        (stored, fixed, predicted), pixels = joint_runs(before, after, prediction.plane)
+        masks = (before,) if before is after else (before, after)
+        (predicted, *columns), pixels = joint_runs(prediction.plane, *masks)
         contents = summarise(prediction, predicted, pixels)
         if not self.encoding:
             return None, contents
         predicted = in_view(prediction, predicted, self.encoding.view)
-        return self._count(stored, fixed, predicted, pixels), contents
+        return self._count(columns[0], columns[-1], predicted, pixels), contents
 
     def _count(
         self, stored: Array, fixed: Array, predicted: Array | None, pixels: Array
@@ -131,15 +132,18 @@ class Counter:
     def _from_tally(self, task: Task) -> Counted | None:
         """A mask with no noise and no prediction is scored without its pixels."""
         _, record, kept = task.masks[0]
-        if task.prediction or kept or not record or record.layout not in ("single", "equal"):
+        if task.prediction or kept or not record or not self._is_clean(record):
             return None
+        values = np.array(record.tally.values)
+        return self._count(values, values, None, np.array(record.tally.counts))
+
+    def _is_clean(self, record: Record) -> bool:
+        """Whether its stored values are its labels, and its tally lists them all."""
         tally, scheme = record.tally, self.cleaning.scheme
-        if scheme.colour or tally.distinct > len(tally.values) or stray_pixels(record, scheme):
-            return None
-        if obstacle(record, self.cleaning):
-            return None
-        values = np.array(tally.values)
-        return self._count(values, values, None, np.array(tally.counts))
+        if scheme.colour or record.layout not in ("single", "equal"):
+            return False
+        exact = tally.distinct == len(tally.values) and not stray_pixels(record, scheme)
+        return exact and not obstacle(record, self.cleaning)
 
     def _before_and_after(
         self, stored: StoredMask, records: dict[str, Record]
@@ -149,7 +153,7 @@ class Counter:
             data = file.read()
         mask = Mask(read_raster(io.BytesIO(data), self.jobs.max_pixels))
         record = stored.record or records.setdefault(stored.path, mask.record())
-        after = repair(mask, record, self.cleaning).plane
+        after = mask.plane if self._is_clean(record) else repair(mask, record, self.cleaning).plane
         if scheme.is_mapped_binary:
             after = (after != scheme.background).view(np.uint8)
         kept, original = stored.kept, None
@@ -237,9 +241,9 @@ class Counter:
 def _confusion(
     truth: Array, guess: Array, pixels: Array, classes: int
 ) -> tuple[Array, Array, Array]:
-    known = (truth < classes) & (guess < classes)
-    cells, index = np.unique(truth[known] * classes + guess[known], return_inverse=True)
-    return cells // classes, cells % classes, np.bincount(index, pixels[known])
+    """The position `classes` stands for no class."""
+    cells, index = np.unique(truth * (classes + 1) + guess, return_inverse=True)
+    return *np.divmod(cells, classes + 1), np.bincount(index, pixels)
 
 
 def _is_one_hot(mask: Array) -> bool:

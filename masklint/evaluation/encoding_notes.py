@@ -42,7 +42,7 @@ def _scale_notes(scale: Scale, contents: Mapping[str, Contents]) -> Iterator[str
 
 def _translation(numbering: Numbering, colour: bool, scheme: Scheme) -> Iterator[str]:
     pairs = sorted(numbering.meaning.items())
-    if any(value != means for value, means in pairs):
+    if any(value != means for value, means in pairs) and (numbering.guessed or not colour):
         spell = "#{:06x}".format if colour else str
         spelt = some([f"{spell(value)} as {scheme.code(means)}" for value, means in pairs])
         yield f"The predictions were read in other numbers than the masks: {spelt}."

@@ -69,7 +69,8 @@ def _likeliest_first(views: list[FolderValues], known: KnownClasses) -> list[Fol
         for id_, colour in zip(file.values or (), file.colours, strict=False)
         if not colour
     )
-    by_colour = shown.values <= colours or (any(black_ids) and len(scheme.values) <= 2)
+    one_foreground = len(scheme.values) == 2 or not is_scored_by_class(scheme)
+    by_colour = shown.values <= colours or (one_foreground and any(black_ids))
     return views[::-1] if by_colour else views
 
 
@@ -96,7 +97,9 @@ def _reading(folder: FolderValues, known: KnownClasses, given: float | None) -> 
     if numbering := decide_numbering(folder, known):
         # A tool that reduces colours to a palette numbers them as it likes.
         by_id = folder.view == "stored" and any(file.palette for file in folder.files)
-        return replace(numbering, guessed=True) if by_id else numbering
+        return (
+            replace(numbering, guessed=True) if by_id and not scheme.values_declared else numbering
+        )
     if two_classes:
         return decide_scale(folder, scheme, given)
     raise CannotTellError(explain_misfit(folder, scheme))

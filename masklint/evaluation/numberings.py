@@ -8,17 +8,15 @@ from msgspec import Struct
 from masklint.evaluation.folder_values import CannotTellError, FolderValues
 from masklint.evaluation.known_classes import KnownClasses, Meaning, all_reach, may_be_stretched
 from masklint.fixing.renumbering import consecutive
-from masklint.formats.raster import Array, Value
+from masklint.formats.raster import Value
 from masklint.measure.channels import grey, unpack
-from masklint.measure.distances import SMALL_ID_LIMIT, TOLERANCE
+from masklint.measure.distances import SMALL_ID_LIMIT
 from masklint.model.scheme import Scheme, is_id_like
 from masklint.schemes.palettes import END_LEVELS, colour_map_levels, voc_ids
 from masklint.wording import count, some
 
 #: A model may predict this many classes that no mask has, or as many as the masks have.
 _MAX_NEW_CLASSES = 8
-#: A predicted class belongs to another if it has this IoU with it, and this many times its own.
-_MIN_RIVAL_IOU, _MIN_RIVAL_LEAD = 0.25, 2
 _MASKS_VALUES = "the masks' values"
 
 
@@ -52,7 +50,9 @@ def decide_numbering(folder: FolderValues, known: KnownClasses) -> Numbering | N
             "mean several classes. Save the predictions as ids"
         )
     rivalled = any(other.meaning[v] != first.meaning[v] for other in fitting[1:] for v in seen)
-    return Numbering(first.name, first.meaning, first.guessed or rivalled)
+    # A model seldom predicts the ignore value, so its white may be a class.
+    ignores = any(first.meaning[value] == known.scheme.ignore for value in seen)
+    return Numbering(first.name, first.meaning, first.guessed or rivalled or ignores)
 
 
 def _candidates(folder: FolderValues, known: KnownClasses) -> Iterator[Numbering]:
@@ -94,7 +94,7 @@ def _as_ids(scheme: Scheme) -> Iterator[Numbering]:
 def _of_planes(planes: int, scheme: Scheme) -> Iterator[Numbering]:
     name = f"scores of {planes} classes"
     if _holds_ids(scheme) and 0 <= scheme.values[0] <= scheme.values[-1] < planes:
-        yield Numbering(name, {id_: id_ for id_ in range(planes)}, True)
+        yield Numbering(name, {id_: id_ for id_ in range(planes)}, not scheme.values_declared)
     elif not _holds_ids(scheme) or planes == len(scheme.values):
         for ids in _as_ids(scheme):
             if sum(id_ < planes for id_ in ids.meaning) == len(scheme.values):
@@ -114,7 +114,10 @@ def _of_numbers(folder: FolderValues, scheme: Scheme) -> Iterator[Numbering]:
         if scheme.values_declared:
             yield _in_order(scheme)
         if _has_new_classes(folder, scheme):
-            yield Numbering(_MASKS_VALUES, {value: value for value in seen | scheme.legal})
+            # Ids that are shifted or scaled leave out the background, or several classes.
+            unused = set(scheme.values) - seen
+            shifted = scheme.background in unused or len(unused) > 1
+            yield Numbering(_MASKS_VALUES, {v: v for v in seen | scheme.legal}, shifted)
         yield _in_order(scheme)
     if not seen <= scheme.legal or scheme.colour:
         yield from _of_levels("levels of grey", {value: value for value in seen}, scheme)
@@ -152,7 +155,7 @@ def _has_new_classes(folder: FolderValues, scheme: Scheme) -> bool:
     shared = bool((folder.values & set(scheme.values)) - {scheme.background})
     if not _holds_ids(scheme):
         return shared
-    return shared or 0 <= min(new) <= max(new) < max(SMALL_ID_LIMIT, scheme.values[-1] + TOLERANCE)
+    return shared or 0 <= min(new) <= max(new) < scheme.values[-1] + SMALL_ID_LIMIT
 
 
 def explain_misfit(folder: FolderValues, scheme: Scheme) -> str:
@@ -180,17 +183,3 @@ def explain_misfit(folder: FolderValues, scheme: Scheme) -> str:
         f"the predictions hold {values}, and nothing says which classes those are. "
         "Save them in the masks' values, or list every class in --classes"
     )
-
-
-def find_rival(confusion: Array, background: int | None) -> tuple[int, int] | None:
-    """Return a predicted class and the other class that it plainly is, by their positions.
-
-    `confusion` has the pixels of the whole set, by true and then by predicted class.
-    """
-    union = confusion.sum(axis=0) + confusion.sum(axis=1, keepdims=True) - confusion
-    iou = confusion / np.maximum(union, 1)
-    rivals = np.where((iou >= _MIN_RIVAL_IOU) & (iou > _MIN_RIVAL_LEAD * iou.diagonal()), iou, 0)
-    if background is not None:  # any class of a poor model lies on the background
-        rivals[background] = 0
-    true, predicted = np.unravel_index(rivals.argmax(), rivals.shape)
-    return (int(predicted), int(true)) if rivals.any() else None

@@ -12,7 +12,7 @@ from masklint.measure.channels import extract_label, pack
 from masklint.measure.rounding import round_ids
 from masklint.measure.runs import distinct_values
 from masklint.measure.tally import MAX_VALUES
-from masklint.model.scheme import Scheme
+from masklint.model.scheme import WHITES, Scheme
 from masklint.wording import size
 
 #: Rounding to 8 or 16 bits moves the sum of a pixel's class probabilities by less than this.
@@ -47,7 +47,7 @@ class Contents(Struct, array_like=True, frozen=True, gc=False):
     values: tuple[int, ...] | None
     #: It has more than two values.
     soft: bool
-    #: Its runs that are not 0, those of them as wide as an object, and those that also border 0.
+    #: Its runs of neither 0 nor white, those as wide as an object, and those that also border 0.
     runs: tuple[int, int, int] = (0, 0, 0)
     #: For a colour or palette file: the colour of each value, and its pixels.
     colours: tuple[int, ...] = ()
@@ -144,7 +144,7 @@ def summarise(prediction: Prediction, values: Array, lengths: Array) -> Contents
         high,
         listed,
         soft,
-        _count_runs(values, lengths) if soft else (0, 0, 0),
+        _count_runs(values, lengths, prediction.colour) if soft else (0, 0, 0),
         colours,
         pixels,
         prediction.palette is not None,
@@ -172,11 +172,14 @@ def _count_values(values: Array, lengths: Array) -> tuple[Array, Array]:
     return distinct, np.bincount(index, lengths)
 
 
-def _count_runs(values: Array, lengths: Array) -> tuple[int, int, int]:
+def _count_runs(values: Array, lengths: Array, colour: bool) -> tuple[int, int, int]:
     start = max(0, len(values) - _JUDGED_RUNS) // 2
     values, lengths = values[start : start + _JUDGED_RUNS], lengths[start : start + _JUDGED_RUNS]
     starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
-    marked = np.concatenate([[True], values[starts] != 0, [True]])
-    wide = marked[1:-1] & (np.add.reduceat(lengths, starts) >= _MIN_OBJECT_WIDTH)
-    outlined = wide & ~(marked[:-2] & marked[2:])
-    return int(marked[1:-1].sum()), int(wide.sum()), int(outlined.sum())
+    values, lengths = values[starts], np.add.reduceat(lengths, starts)
+    blank = np.concatenate([[False], values == 0, [False]])
+    # A confident model's white is as flat as any object, and so tells nothing.
+    marked = ~np.isin(values, (0,) if colour else (0, *WHITES))
+    wide = marked & (lengths >= _MIN_OBJECT_WIDTH)
+    outlined = wide & (blank[:-2] | blank[2:])
+    return int(marked.sum()), int(wide.sum()), int(outlined.sum())

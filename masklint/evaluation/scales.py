@@ -16,7 +16,8 @@ from masklint.measure.distances import (
     nearest_class,
     off_blends,
 )
-from masklint.model.scheme import Scheme, gap, is_lone_id
+from masklint.measure.tally import MAX_VALUES
+from masklint.model.scheme import WHITES, Scheme, gap, is_lone_id
 from masklint.schemes.palettes import colour_map_curves, colour_map_levels
 from masklint.wording import some
 
@@ -26,6 +27,8 @@ _FULL_STRENGTH = 0.8  # of the farthest colour from the background, which may be
 _MAX_UNDERSHOOT = 0.5
 #: JPEG bleeds colour. It moves fewer than this share of the marked pixels further than this.
 _MAX_BLED_SHARE, _MAX_BLEED = 0.2, 2 * TOLERANCE
+#: In a lossless file, a colour that is further than this from a line or a map is not on it.
+_MAX_EXACT_GAP = TOLERANCE / 2
 _SAY_WHICH = "Pass --prediction-threshold: 0 if all but 0 is foreground, or the value to exceed"
 
 
@@ -79,7 +82,7 @@ def decide_scale(folder: FolderValues, scheme: Scheme, given: float | None) -> S
         return _range(high, given)
     if given is not None:
         return _range(full_scale(high, True), given)
-    if folder.whole and all(len(own) <= 2 and own <= {0, *ENCODINGS} for own in folder.per_file):
+    if folder.whole and len(marks) > 1 and all(map(_is_usual_binary, folder.per_file)):
         return Scale(" and ".join(f"0/{mark}" for mark in sorted(marks)), 0)
     if scheme.kind == "instances" and _are_object_ids(folder, scheme):
         return Scale("ids of objects", 0)
@@ -114,6 +117,10 @@ def _logits(low: Value, high: Value, given: float | None) -> Scale | None:
     return Scale("logits", math.log(cut / (1 - cut)) if 0 < cut < 1 else cut)
 
 
+def _is_usual_binary(values: frozenset[int]) -> bool:
+    return any(values <= {0, foreground} for foreground in ENCODINGS)
+
+
 def _is_other_class(value: Value, scheme: Scheme) -> bool:
     ids = scheme.kind == "binary" and not scheme.colour and scheme.foreground < 255
     return ids and is_lone_id(value) and value != scheme.foreground
@@ -130,7 +137,8 @@ def _are_object_ids(folder: FolderValues, scheme: Scheme) -> bool:
     deep = folder.extent[0] == 0 and folder.flat and all(file.deep for file in folder.files)
     if not folder.whole or not (folder.outlined or deep):
         return False
-    return 1 in folder.values or folder.values <= scheme.legal or not _fills_range(folder)
+    numbered = 1 in folder.values and folder.extent[1] not in WHITES
+    return numbered or folder.values <= scheme.legal or not _fills_range(folder)
 
 
 def _doubt_of_probabilities(folder: FolderValues, scheme: Scheme) -> str | None:
@@ -143,7 +151,7 @@ def _doubt_of_probabilities(folder: FolderValues, scheme: Scheme) -> str | None:
     if folder.values and any(f.values is None and f.high <= 1 for f in folder.files):
         return f"some predictions run from 0 to 1, and some to {top}"
     faint = any(0 < value <= top / 2 for value in folder.values)
-    numbered = folder.outlined and 1 in folder.values
+    numbered = folder.outlined and 1 in folder.values and (high < top or 2 not in folder.values)
     # Objects that leave no background between them are flat, yet have no outline.
     packed = folder.flat and low == 0 and high < top - TOLERANCE
     if numbered or (scheme.kind == "instances" and faint and (folder.outlined or packed)):
@@ -185,7 +193,7 @@ def _levels_on(name: str, colours: Array) -> tuple[Array, Array]:
 
 def _colour_map(folder: FolderValues) -> str | None:
     """Return the colour map that the folder was saved through. JPEG leaves pixels beside it."""
-    commonest = [colour for colour, _ in folder.pixels.most_common(256)]
+    commonest = [colour for colour, _ in folder.pixels.most_common(MAX_VALUES)]
     if 0 in folder.values and not folder.lossy:  # no map holds pure black
         return None
     if not folder.lossy and len(commonest) > 1:
@@ -193,7 +201,7 @@ def _colour_map(folder: FolderValues) -> str | None:
     for name in colour_map_curves():
         levels, gaps = _levels_on(name, np.array(commonest))
         # A folder of one colour is empty if that colour begins a map.
-        starts = levels.min() < TOLERANCE and gaps[levels.argmin()] < TOLERANCE / 2
+        starts = levels.min() < TOLERANCE and gaps[levels.argmin()] < _MAX_EXACT_GAP
         if starts and _lie_near(folder, commonest, gaps, levels >= TOLERANCE):
             return name
     return None
@@ -217,8 +225,8 @@ def _colour_line(folder: FolderValues) -> tuple[int, int] | None:
 
 
 def _lie_near(folder: FolderValues, colours: list[int], gaps: Array, marked: Array) -> bool:
-    """Whether the colours' gaps from a curve are no more than JPEG's. `marked` is not ground."""
-    off = gaps > _MAX_BLEED
+    """Whether the colours' gaps from a curve are no more than noise. `marked` is not ground."""
+    off = gaps > (_MAX_BLEED if folder.lossy else _MAX_EXACT_GAP)
     if folder.flat:
         return not off.any()
     pixels = np.array([folder.pixels[colour] for colour in colours])

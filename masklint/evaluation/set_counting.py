@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from masklint.engine.run import Run
 from masklint.engine.survey import Survey, scheme_of
 from masklint.errors import RefusedError, UnreadableError
+from masklint.evaluation.contradictions import refuse_inverted_colours, refuse_swapped_classes
 from masklint.evaluation.counting import Counted, Counter, Outcome, StoredMask, Task
 from masklint.evaluation.encodings import Encoding, decide_encoding
 from masklint.evaluation.folder_values import CannotTellError
 from masklint.evaluation.known_classes import KnownClasses, may_be_stretched
-from masklint.evaluation.numberings import Numbering, find_rival
+from masklint.evaluation.numberings import Numbering
 from masklint.evaluation.originals import Original, overall_mapping
 from masklint.evaluation.prediction_files import Contents, summarise
 from masklint.measure.mask import Record
@@ -73,7 +72,10 @@ class SetCounter:
         if decided != encoding:
             outcomes = self._count(groups, scheme, decided)
         counted = [one.result for one in outcomes if isinstance(one.result, Counted)]
-        self._refuse_contradicted(decided, scheme, counted)
+        if isinstance(decided.reading, Numbering):
+            refuse_swapped_classes(decided.reading, decided.classes(scheme), scheme, counted)
+        elif self._threshold is None and all(file.colours or file.rgb for file in contents):
+            refuse_inverted_colours(decided.reading, counted)
         return CountedSet(scheme, decided, outcomes)
 
     def _records(self, paths: Sequence[str]) -> list[Record]:
@@ -152,30 +154,3 @@ class SetCounter:
         for outcome in outcomes:
             measurer.adopt(outcome.records)
         return outcomes
-
-    def _refuse_contradicted(
-        self, encoding: Encoding, scheme: Scheme, counted: Sequence[Counted]
-    ) -> None:
-        """The overlap with the masks never chooses an encoding, but it can disprove a guess."""
-        reading, classes = encoding.reading, encoding.classes(scheme)
-        if isinstance(reading, Numbering) and reading.guessed:
-            confusion = np.zeros((len(classes), len(classes)))
-            for one in counted:
-                if one.confusion:
-                    true, predicted, pixels = one.confusion
-                    confusion[true, predicted] += pixels
-            background = classes.index(scheme.background) if scheme.background in classes else None
-            if rival := find_rival(confusion, background):
-                taken, found = (scheme.label(classes[at]) for at in rival)
-                raise CannotTellError(
-                    f"read as {reading.name}, what is predicted as {taken} lies on {found}, so the "
-                    "model may number its classes otherwise. List them in its order in --classes, "
-                    "or save the predictions in the masks' values"
-                )
-        elif encoding.view != "stored" and self._threshold is None:
-            hits, false_alarms, misses, rest = np.sum([one.counts[-1, 0] for one in counted], 0)
-            if not isinstance(reading, Numbering) and false_alarms + misses > hits + rest:
-                raise CannotTellError(
-                    f"read as {reading.span}, most pixels are wrong, so the colours may mean the "
-                    "opposite. If they do not, pass --prediction-threshold 0.5"
-                )

@@ -182,3 +182,26 @@ def test_the_figure_is_right_or_there_is_none(form, seed, empty, perfect):
         assert "cannot be scored: " in str(error)
     else:
         assert found == pytest.approx(expected, abs=1e-9)
+
+
+#: A refusal passes the test above. These have to get a figure.
+SCORED = [
+    *(("binary", "0/255", form) for form in ONE_CLASS),
+    *(("binary", form, "8-bit probabilities") for form in HARD | VOID),
+    *(("binary", "ids and void", form) for form in ("0/255", "logits", "two planes first")),
+    *(("instances", "objects", form) for form in ("8-bit probabilities", "few", "colours")),
+    ("instances", "few", "quantised red"),
+    *(("classes", form, "ids") for form in LABELS),
+    *(("classes", "ids", form) for form in ("grey levels", "viridis", "VOC colours", "one-hot")),
+    *(("classes", "colours", form) for form in ("palette", "quantised colours", "planes last")),
+    ("classes", "palette", "colours"),
+    ("classes", "ids and void", "planes first"),
+    *(("volumes", "NIfTI", form) for form in VOLUMES),
+]
+
+
+@pytest.mark.parametrize("form", SCORED, ids=" / ".join)
+def test_usual_forms_get_a_figure(form):
+    found, expected = compare(*form, seed=3, empty=[True, *[False] * 4], perfect=False)
+    assert found == pytest.approx(expected, abs=1e-9)
+    assert expected < 1

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from sklearn import metrics
 
 import masklint
 from masklint.testing import write_files
-from tests.drawing import load, resized, rgb, shapes, sound
+from tests.drawing import VIRIDIS, cells, load, resized, rgb, shapes, sound
 
+EMPTY = shapes() * 0
 ORACLES = {
     "accuracy": metrics.accuracy_score,
     "sensitivity": metrics.recall_score,
@@ -87,12 +89,55 @@ def test_each_reading_is_its_line_of_code(data):
         assert found.before[name]["dice"] == pytest.approx(
             metrics.f1_score(code(stored), shapes(1).ravel() > 0), abs=1e-9
         )
-    assert (found.after["auc"], found.losing_readings) == (None, ["above-127", "to-tensor"])
+    assert found.after["auc"] is None
+
+
+def viridis(seed):
+    return VIRIDIS[6 * (shapes(seed) > 0)]
+
+
+CHANGES = {
+    "JPEG": {f"masks/{n}.jpg": shapes(n) for n in range(3)},
+    "empty and full": {f"masks/{n}.png": m for n, m in enumerate([shapes(), EMPTY, ~EMPTY])},
+    "colour map": {f"masks/{n}.png": viridis(n) for n in range(3)},
+    "a class id": {f"masks/{n}.png": shapes(n, (5,)) for n in range(3)},
+    "0/255 is declared": {"masklint.toml": b'encoding = "0/255"', "masks/0.jpg": shapes()},
+    "an unreadable mask": {"masks/0.jpg": shapes(), "masks/1.png": shapes(1), "masks/9.png": b""},
+    "instances": {"masklint.toml": b'kind = "instances"', "masks/0.png": cells(36)},
+}
+
+
+@pytest.mark.parametrize("case", CHANGES)
+def test_dice_change_is_that_of_the_files_that_fix_writes(data, case):
+    def dice_by_reading():
+        paths = sorted((data / "masks").glob("[0-2].*"))
+        pictures = [Image.open(path) for path in paths]
+        masks = [np.array(p.convert("L") if p.mode == "RGBA" else p).ravel() for p in pictures]
+        with np.errstate(invalid="ignore"):
+            return {
+                name: np.mean([metrics.f1_score(code(m), guess.ravel() > 0) for m in masks])
+                for name, code in CODE.items()
+            }
+
+    guess = shapes(7)
+    write_files(data, CHANGES[case] | {f"../out/{n}.png": guess for n in range(3)})
+    found, before = masklint.evaluate("masks", "../out").sets[0], dice_by_reading()
+    masklint.fix("masks")
+    for name, after in dice_by_reading().items():
+        assert found.after_by_reading[name]["dice"] == pytest.approx(after), name
+        assert found.change[name].mean == pytest.approx(after - before[name]), name
+
+
+def test_the_table_has_each_row_once_and_explains_itself(data, cli):
+    write_files(data, sound(values=(1,)) | sound(values=(1, 2), prefix="organs/"))
+    text = " ".join(cli("eval").out.split())
+    assert "m > 0 (+3)" in text
+    assert "The row of `m > 127` is also that of `(m / 255).astype(int)`." in text
+    assert text.count("SE is sensitivity") == text.count("count the background (0)") == 1
 
 
 def test_empty_masks():
-    empty = shapes() * 0
-    found = evaluate([empty, empty, shapes()], [empty, shapes(), empty])
+    found = evaluate([EMPTY, EMPTY, shapes()], [EMPTY, shapes(), EMPTY])
     assert [image.after["dice"] for image in found.images] == [1, 0, 0]
     assert (found.empty_masks, found.images[0].before["max"]["dice"]) == (2, 0)
 
