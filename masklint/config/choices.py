@@ -1,12 +1,12 @@
 """The `[choices]` tables of masklint.toml: what `fix` was told for a set, kept for every clone."""
 
-import os
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from masklint.config.loading import CONFIG_NAMES, read_choices
 from masklint.config.settings import Choice
 from masklint.errors import MasklintError
+from masklint.storage.local import Storage
 from masklint.storage.paths import absolute, ancestors, is_within, join, relative
 
 #: A setting's place in a TOML file, such as ("choices", "masks", "encoding").
@@ -25,11 +25,14 @@ def choice_key(folder: str, tag: str, holder: str) -> str:
     return relative(join(folder, tag) if tag else folder, holder)
 
 
-def find_choice(folder: str, tag: str, holds_masks: Callable[[str], bool]) -> StoredChoice:
+def find_choice(
+    folder: str, tag: str, holds_masks: Callable[[str], bool], storage: Storage | None = None
+) -> StoredChoice:
     """Return the nearest choice for the set whose masks lie below `folder`."""
+    storage = storage or Storage()
     for holder in ancestors(folder):
         source = join(holder, CONFIG_NAMES[0])
-        choices = read_choices(source) if os.path.isfile(source) else {}
+        choices = read_choices(source, storage.open) if storage.is_file(source) else {}
         own = [choice_key(folder, tag, holder)]
         # A set's folder moves up when a second split is added.
         below = ((key, absolute(key, holder)) for key in choices if not tag)

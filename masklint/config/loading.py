@@ -19,6 +19,7 @@ from masklint.config.settings import (
     Settings,
 )
 from masklint.errors import MasklintError, unknown_name
+from masklint.storage.local import Storage
 from masklint.storage.paths import (
     absolute,
     ancestors,
@@ -30,23 +31,26 @@ from masklint.storage.paths import (
     parent,
     relative,
 )
-from masklint.storage.text_files import read_text
+from masklint.storage.text_files import Opener, read_text
 
 CONFIG_NAMES = ("masklint.toml", "pyproject.toml", "setup.cfg")
 _LIST_KEYS = ("masks", "images", "exclude", "select", "ignore")
+_DISK = Storage()
 _CHOICES = {"kind": get_args(Kind), "encoding": get_args(Encoding)}
 
 
-def load_settings(paths: Sequence[str], options: Mapping[str, Any]) -> Settings:
+def load_settings(
+    paths: Sequence[str], options: Mapping[str, Any], storage: Storage = _DISK
+) -> Settings:
     """The settings for a run on `paths`. `options` are flags; None means not given."""
     given = {key: value for key, value in options.items() if value is not None and value != ()}
     named, isolated = given.pop("config", None), given.pop("isolated", False)
     settings = Settings()
     if named:
         source = absolute(named)
-        settings = _from_file(source, _read_table(source, required=True) or {})
+        settings = _from_file(source, read_section(source, storage.open, required=True) or {})
     elif not isolated:
-        settings = _nearest([path for path in paths if not is_url(path)])
+        settings = _nearest([path for path in paths if not is_url(path)], storage)
     settings = override(settings, given)
     for patterns in (settings.masks, settings.images) if len(paths) == 1 else ():
         for index, pattern in enumerate(patterns):  # `check data --masks labels` means data/labels
@@ -94,13 +98,13 @@ def _plain_value(value: Any) -> Any:
     raise MasklintError(f"{value!r} cannot be used as a setting.")
 
 
-def _nearest(paths: Sequence[str]) -> Settings:
+def _nearest(paths: Sequence[str], storage: Storage) -> Settings:
     if paths:
-        start = common_folder(path if os.path.isdir(path) else parent(path) for path in paths)
+        start = common_folder(map(storage.folder_of, paths))
         for folder in ancestors(start):
             for name in CONFIG_NAMES:
                 source = join(folder, name)
-                table = _read_table(source) if os.path.isfile(source) else None
+                table = read_section(source, storage.open) if storage.is_file(source) else None
                 if table is not None and not holds_only_choices(table):
                     return _from_file(source, table)
     return Settings()
@@ -111,9 +115,9 @@ def holds_only_choices(table: Any) -> bool:
     return isinstance(table, dict) and set(table) == {"choices"}
 
 
-def read_choices(source: str) -> dict[str, Choice]:
+def read_choices(source: str, opener: Opener) -> dict[str, Choice]:
     """The choices in a masklint.toml. They describe the data, so they hold under any config."""
-    text = read_text(source)
+    text = read_text(source, opener)
     if "choices" not in text:
         return {}
     import tomllib
@@ -128,19 +132,22 @@ def reload_settings(settings: Settings) -> Settings:
     """Return the same run's settings, after its config file has been edited."""
     if not settings.source:
         return settings
-    fresh = _from_file(settings.source, _read_table(settings.source, required=True) or {})
+    fresh = _from_file(
+        settings.source, read_section(settings.source, _DISK.open, required=True) or {}
+    )
     given = {key: getattr(settings, key) for key in settings.flags}
     sets = _without_overridden(fresh.sets, given)
     return replace(fresh, **{"sets": sets, **given}, flags=settings.flags)
 
 
-def _read_table(source: str, required: bool = False) -> dict[str, Any] | None:
+def read_section(source: str, opener: Opener, required: bool = False) -> dict[str, Any] | None:
+    """Return masklint's section of a config file, if it has one."""
     shared = source.endswith(("pyproject.toml", ".cfg"))
     if shared and not required:
-        with open(source, "rb") as file:
+        with opener(source) as file:
             if b"masklint" not in file.read():  # another tool's file is not ours to judge
                 return None
-    text = read_text(source)
+    text = read_text(source, opener)
     table = (
         _parse_ini(text, source) if source.lower().endswith(".cfg") else _parse_toml(text, source)
     )

@@ -76,6 +76,9 @@ class Storage:
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path)
 
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(path)
+
     def exists(self, path: str) -> bool:
         return os.path.lexists(path)
 
