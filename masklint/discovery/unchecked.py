@@ -11,7 +11,7 @@ from masklint.storage.paths import common_folder, name_of, parent
 from masklint.wording import some
 
 #: Masks are also stored in these, which masklint cannot read.
-_ARRAY_EXTENSIONS = (
+ARRAY_EXTENSIONS = (
     *(".mha", ".mhd", ".nhdr", ".mgz", ".mnc", ".dcm"),
     *(".npz", ".mat", ".h5", ".hdf5", ".exr", ".jp2", ".psd", ".xcf"),
 )
@@ -42,7 +42,7 @@ def _other_files(layout: Layout, surroundings: Surroundings) -> Iterator[Uncheck
     arrays: dict[str, list[str]] = defaultdict(list)
     rest = []
     for path in layout.listing.others:
-        if path.lower().endswith(_ARRAY_EXTENSIONS):
+        if path.lower().endswith(ARRAY_EXTENSIONS):
             arrays[parent(path)].append(path)
         elif path not in tables and name_of(path) != CONFIG_NAMES[0]:
             rest.append(path)

@@ -24,6 +24,8 @@ EVERYDAY_WORDS = frozenset(_LISTS["everyday"].split())
 FIGURE_FOLDER_WORDS = _known("figure_folders")
 FIGURE_NAME_WORDS = _known("figure_names")
 LIST_WORDS = _known("list_folders")
+DATA_WORDS = _known("data_folders")
+MODEL_FOLDER_WORDS = _known("model_folders", "outputs", "predictions")
 COLOUR_WORDS = _known("colours")
 LANDMARK_WORDS = _known("landmarks")
 #: Strongest first.

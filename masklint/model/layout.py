@@ -62,6 +62,8 @@ class SetLayout:
     unclaimed_images: list[str] = field(default_factory=list)
     #: Files nearby that look like masks, and are in no set.
     unchecked_masks: list[Unchecked] = field(default_factory=list)
+    #: Changed data that is in no set. It is reported on a set of its own, which has no masks.
+    unchecked_changes: list[Unchecked] = field(default_factory=list)
 
     def splits_of(self, mask: str) -> tuple[Split, ...]:
         images = self.pairs[mask]
