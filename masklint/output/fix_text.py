@@ -8,6 +8,8 @@ from masklint.evaluation.readings import READINGS
 from masklint.fixing.results import Fixed, FixResult, Refused, UndoResult
 from masklint.output.formats import finding_json, to_json
 from masklint.output.terminal import bold, first_rows, notes, table, wrap
+from masklint.storage.git import top_above
+from masklint.storage.paths import absolute
 from masklint.wording import count, percent, printable, some
 
 _LARGE_LOSS = 0.5
@@ -131,6 +133,9 @@ def _aftermath(result: FixResult, command: Callable[[str], str]) -> Iterator[str
         yield printable(f"Originals ({amount}) are in {folder}; delete that folder to drop them.")
     if result.originals:
         yield f"Take it back with: {printable(command('undo'))}"
+    renames = any(fixed.path != fixed.new_path for fixed in result.fixed)
+    if renames and result.originals and top_above(absolute(result.fixed[0].new_path)):
+        yield "Stage the new names with `git add`: `git commit -a` would only delete the old ones."
 
 
 def _damage(result: FixResult) -> Iterator[str]:
