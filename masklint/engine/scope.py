@@ -1,26 +1,33 @@
 """The part of a dataset that the user asked about. The rest is measured only for context."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from masklint.model.finding import Finding
 from masklint.model.layout import SetLayout
 from masklint.rules import MaskSet
-from masklint.storage.paths import ancestors, parent
+from masklint.storage.paths import ancestors, is_within, parent
 
 
 class Scope:
     def __init__(self, paths: Iterable[str]) -> None:
         """`paths` are files and folders."""
-        self._paths = set(paths)
+        self.paths = set(paths)
+        #: Sets that are measured only to compare the others with.
+        self.context: set[SetLayout] = set()
         self._folders: dict[str, bool] = {}
 
     def holds(self, path: str) -> bool:
-        if path in self._paths:
+        if path in self.paths:
             return True
         folder = parent(path)
         if folder not in self._folders:
-            self._folders[folder] = not self._paths.isdisjoint(ancestors(folder))
+            self._folders[folder] = not self.paths.isdisjoint(ancestors(folder))
         return self._folders[folder]
+
+    def within(self, places: Sequence[str]) -> list[str]:
+        """Return the parts of these files and folders that are in scope."""
+        inner = [own for own in self.paths if any(is_within(own, place) for place in places)]
+        return [*filter(self.holds, places), *inner]
 
     def masks(self, layout: SetLayout) -> list[str]:
         """The masks that are in scope themselves, or through their images."""
@@ -30,6 +37,8 @@ class Scope:
         return [m for m, images in layout.pairs.items() if holds(m) or any(map(holds, images))]
 
     def concerns(self, layout: SetLayout) -> bool:
+        if layout in self.context or layout.unchecked_changes:
+            return True
         others = [
             *layout.unlabelled,
             *layout.spare_images,
@@ -41,7 +50,7 @@ class Scope:
         path = finding.path
         if self.holds(path) or any(map(self.holds, finding.related)):
             return True
-        if path == masks.layout.folder:
-            return True
+        if path == masks.layout.folder or masks.layout.unchecked_changes:
+            return masks.layout not in self.context
         partners = masks.layout.pairs.get(path) or masks.masks_of.get(path, ())
         return any(map(self.holds, partners))

@@ -543,8 +543,9 @@ def test_case(name, case, data):
 
 @pytest.mark.parametrize("name", RULES)
 def test_every_rule_has_cases_and_a_page(name):
-    assert any(case.fails for case in CASES[name])
-    assert not all(case.fails for case in CASES[name])
+    if name != "unchecked-change":  # it needs a repository, so its cases are with the hook's
+        assert any(case.fails for case in CASES[name])
+        assert not all(case.fails for case in CASES[name])
     for heading in ("What it finds", "Why it matters", "How to fix it"):
         assert f"## {heading}\n" in RULES[name].page()
 
