@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
     strict: bool
     staged: bool
     since: str
+    #: With `staged`: the files that pre-commit has named.
+    pre_commit: Sequence[PathLike] | None
     baseline: bool
     threshold: int
     keep_names: bool
@@ -61,13 +63,19 @@ def run_with(paths: Paths, options: Mapping[str, Any], rules: bool = True) -> It
     running = {key: given.pop(key) for key in ("executor", "processes", "progress") if key in given}
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     targets = list(dict.fromkeys(map(absolute, listed or ["."])))
-    settings = load_settings(targets, given)
+    named, change = given.pop("pre_commit", None), None
+    if given.get("staged") or given.get("since"):
+        from masklint.engine.change_setup import set_up
+
+        targets, settings, change = set_up(targets, bool(listed), given, named)
+    else:
+        settings = load_settings(targets, given)
     if given.get("masks"):
         folders = [fixed_part(pattern) for pattern in settings.masks]
         if not listed or not _overlap(folders, targets):  # the working directory may be huge
             targets = folders
     chosen = choose_rules(settings, plugins) if rules else []
-    with start_run(targets, settings, chosen, **running) as run:
+    with start_run(targets, settings, chosen, change=change, **running) as run:
         yield run
 
 

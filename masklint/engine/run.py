@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from masklint.config.loading import reload_settings
 from masklint.config.settings import Settings
@@ -19,6 +20,9 @@ from masklint.model.finding import Finding, stable_id
 from masklint.rules import MaskSet, Rule
 from masklint.storage.local import Storage
 from masklint.storage.paths import is_url, relative
+
+if TYPE_CHECKING:
+    from masklint.engine.changes import Change
 
 
 @dataclass
@@ -66,6 +70,7 @@ class Run:
     storage: Storage
     workers: Workers
     rules: Sequence[Rule]
+    change: "Change | None" = None
 
     def __post_init__(self) -> None:
         self.forget()
@@ -77,7 +82,7 @@ class Run:
         self.measurer = Measurer(self.storage, self.settings, self.rules, self.workers)
 
     def discover(self) -> Survey:
-        return find_datasets(self.targets, self.settings, self.measurer)
+        return find_datasets(self.targets, self.settings, self.measurer, self.change)
 
     def survey(self) -> Survey:
         survey = self.discover()
@@ -110,10 +115,11 @@ def start_run(
     executor: Executor | None = None,
     processes: bool = False,
     progress: Progress | None = None,
+    change: "Change | None" = None,
 ) -> Iterator[Run]:
     with ExitStack() as stack:
-        storage = Storage()
-        if any(is_url(target) or ".zip" in target.lower() for target in targets):
+        storage = change.storage if change else Storage()
+        if not change and any(is_url(target) or ".zip" in target.lower() for target in targets):
             from masklint.storage.remote import storage_for
 
             storage = storage_for(targets)
@@ -123,4 +129,4 @@ def start_run(
             executor = stack.enter_context(dask_executor(settings.scheduler))
         workers = Workers(settings.jobs, executor, processes, storage.is_slow, progress)
         stack.enter_context(workers)
-        yield Run(targets, settings, storage, workers, rules)
+        yield Run(targets, settings, storage, workers, rules, change)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -28,6 +29,9 @@ from masklint.sources.source import find_layouts
 from masklint.storage.local import is_raster_name, split_extension
 from masklint.storage.paths import Display, common_folder, is_within, name_of
 
+if TYPE_CHECKING:
+    from masklint.engine.changes import Change
+
 _MAX_MASKS_TO_ALIGN = 4
 
 
@@ -41,6 +45,7 @@ class Survey:
     show: Display = field(default_factory=Display)
     #: The paths that the user gave.
     named: frozenset[str] = frozenset()
+    change: "Change | None" = None
 
     @property
     def root(self) -> str:
@@ -80,19 +85,23 @@ class Survey:
             found.folder,
             self.tag_of(found),
             lambda folder: any(is_within(group.folder, folder) for group in found.groups),
+            measurer.storage,
         )
 
 
-def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer) -> Survey:
+def find_datasets(
+    targets: Sequence[str], settings: Settings, measurer: Measurer, change: "Change | None" = None
+) -> Survey:
     """Discovery alone. The survey has no sets yet."""
     show = Display()
-    for target in targets:
+    unseen: list[Unchecked] = []
+    for target in () if change else targets:
         if not measurer.storage.exists(target):
             raise MasklintError(f"{show(target)} does not exist. Check the path.")
-    if settings.staged or settings.since:
-        from masklint.engine.changes import survey_changes
+    if change:
+        from masklint.engine.change_survey import survey_changes
 
-        layouts, scope = survey_changes(targets, settings, measurer)
+        layouts, scope, unseen = survey_changes(change, targets, settings, measurer)
     else:
         layouts = find_layouts(targets, measurer.storage, settings, measurer)
         scope = Scope(targets)
@@ -106,7 +115,12 @@ def find_datasets(targets: Sequence[str], settings: Settings, measurer: Measurer
         whole = any(layout.root == settings.root for layout in layouts)
         if whole and names and not own.masks and not settings.masks and name not in names:
             raise unknown_name("set in the config", name, names)
-    survey = Survey(layouts, scope, show=show, named=frozenset(targets))
+    if unseen:
+        root = layouts[0].root
+        layouts[0].sets.append(
+            SetLayout("(unchecked)", root, root, [], {}, unchecked_changes=unseen)
+        )
+    survey = Survey(layouts, scope, show=show, named=frozenset(targets), change=change)
     for layout in layouts:
         notes = layout.notes | foreign_notes(layout)
         survey.notes += [

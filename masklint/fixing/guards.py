@@ -60,6 +60,9 @@ class Guards:
         new = change.new_path
         if change.path in self._images:
             return "it is also the image of another mask. Check --masks and --images"
+        hook = self._run.change if self._run.settings.staged and self._in_place else None
+        if hook and (reason := hook.write_obstacle(change.path)):
+            return reason
         if new != change.path and (
             self._stems[split_extension(new.lower())[0]] > 1 or os.path.lexists(new)
         ):

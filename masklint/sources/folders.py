@@ -5,7 +5,7 @@ images and its sister splits. It climbs only on evidence, and lists only what th
 the folder above a dataset may be a home folder, or hold other datasets.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -31,7 +31,7 @@ from masklint.discovery.vocabulary import (
 )
 from masklint.model.layout import Layout
 from masklint.sampling import spread
-from masklint.storage.local import Listing, Storage, is_raster_name, split_extension
+from masklint.storage.local import Storage, is_raster_name, split_extension
 from masklint.storage.paths import (
     ancestors,
     common_folder,
@@ -67,15 +67,8 @@ class _Area:
 
 
 class FolderSource:
-    def __init__(
-        self,
-        storage: Storage,
-        settings: Settings,
-        probe: Probe,
-        amend: Callable[[Listing], None] | None = None,
-    ) -> None:
-        """`amend` may add to each listing before it is read."""
-        self._storage, self._settings, self._probe, self._amend = storage, settings, probe, amend
+    def __init__(self, storage: Storage, settings: Settings, probe: Probe) -> None:
+        self._storage, self._settings, self._probe = storage, settings, probe
         self._children = storage.sorted_children
 
     def layouts(self, folders: Sequence[str]) -> list[Layout]:
@@ -103,8 +96,6 @@ class FolderSource:
         if area.root not in area.folders:  # class tables and lists lie beside the folders
             files = self._children(area.root)[1]
             listing.add(area.root, [n for n in files if not is_raster_name(n)])
-        if self._amend:
-            self._amend(listing)
         return discover(area.root, listing, self._settings, self._probe)
 
     def _climb(self, area: _Area) -> tuple[_Area, Layout]:

@@ -1,6 +1,6 @@
 """Choosing where a run's samples come from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from masklint.config.settings import Settings
@@ -9,7 +9,7 @@ from masklint.discovery.splits import apply_split_lists
 from masklint.model.layout import Layout
 from masklint.sources.folders import FolderSource
 from masklint.sources.pair_list import PairListSource
-from masklint.storage.local import Listing, Storage
+from masklint.storage.local import Storage
 
 
 class Source(Protocol):
@@ -22,10 +22,8 @@ def find_layouts(
     storage: Storage,
     settings: Settings,
     probe: Probe,
-    amend: Callable[[Listing], None] | None = None,
 ) -> list[Layout]:
-    """`amend` may add to each listing of folders before it is read."""
-    source: Source = FolderSource(storage, settings, probe, amend)
+    source: Source = FolderSource(storage, settings, probe)
     if settings.pairs:
         source = PairListSource(storage, settings.pairs)
     layouts = source.layouts(sorted(set(map(storage.folder_of, targets))))
