@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -13,7 +13,8 @@ import masklint
 from masklint.api.checking import summarise
 from masklint.engine.run import Audit
 from masklint.model.finding import Finding
-from masklint.storage.paths import is_url
+from masklint.storage.git import top_above
+from masklint.storage.paths import absolute, is_url, relative
 from masklint.wording import printable
 
 JSON_VERSION = 1
@@ -53,7 +54,11 @@ def concise(audit: Audit) -> str:
 
 
 def _errors_first(audit: Audit) -> list[Finding]:
-    return sorted(audit.shown_findings(), key=lambda finding: finding.severity)
+    """With paths from the repository's top, which is where GitHub starts from."""
+    here = absolute(".")
+    top = top_above(here) or (audit.sets and top_above(audit.survey.root)) or here
+    findings = [replace(f, path=relative(f.path, top)) for f in audit.reported]
+    return sorted(findings, key=lambda finding: finding.severity)
 
 
 def github(audit: Audit) -> str:
