@@ -3,12 +3,12 @@ from typing import Any
 
 import click
 
-from masklint.cli import options
+from masklint.cli import options, pre_commit
 from masklint.cli.console import say, working
 from masklint.cli.suggestions import suggest
 
 
-@click.command("fix")
+@click.command("fix", cls=pre_commit.HookCommand)
 @options.paths
 @options.threshold
 @click.option(
@@ -34,6 +34,7 @@ from masklint.cli.suggestions import suggest
 @click.option("--to-ids", is_flag=True, help="Renumber classes or colours as 0, 1, 2, ...")
 @options.backup_dir
 @options.staged
+@pre_commit.option
 @options.shared
 @options.output_format("text", "json")
 @options.verbose
@@ -44,8 +45,9 @@ def command(paths: tuple[str, ...], output_format: str, verbose: bool, **given: 
 
     if given["map"] and given["to_ids"]:
         raise click.UsageError("Use either --map or --to-ids.")
+    paths, named = pre_commit.split_paths(paths, given)
     with working() as running:
-        result = fix(paths, **given, **running)
+        result = fix(paths, pre_commit=named, **given, **running)
     hook = bool(given["staged"])
     if output_format == "json":
         say(fix_json(result))

@@ -14,10 +14,14 @@ repos:
     hooks:
       - id: masklint
         name: masklint
-        entry: masklint check --staged
+        entry: masklint check --staged --pre-commit
         language: system
-        pass_filenames: false
-        always_run: true"""
+        stages: [pre-commit, pre-merge-commit, pre-push, manual]
+        types: []
+        types_or: [file, symlink]
+        require_serial: true
+        always_run: true
+        verbose: true"""
 
 
 @click.command("init")

@@ -22,7 +22,9 @@ def suggest(
     paths = [only] if only else paths
     given = {name: value for name, value in given.items() if f"--{name} " not in command}
     names = f"{_ALWAYS} {_FOR_FIX if command.startswith('fix') else ''}".split()
-    if command == "undo":
+    if command == "check":
+        names.append("staged")
+    elif command == "undo":
         folders = [re.split(r"[^/]*[*?]", glob)[0] or "." for glob in given.get("masks") or ()]
         names, paths = ["backup_dir"], [*paths, *folders][:1]
     elif command.startswith("rules"):
