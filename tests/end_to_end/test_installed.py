@@ -10,7 +10,7 @@ import pytest
 
 from masklint.testing import write_files
 from tests.drawing import PROJECT, rgb, shapes, sound
-from tests.end_to_end.test_hook import git
+from tests.end_to_end.repositories import git
 
 
 def run(*command, status=0):
