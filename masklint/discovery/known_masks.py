@@ -54,7 +54,7 @@ def guessed_masks(
 
 
 def _pairs_well(mask: str, layout: SetLayout, shapes: Mapping[str, Shape], many: bool) -> bool:
-    images = [image for image in layout.pairs[mask] if image in shapes]
+    images = [image for image in layout.pairs.get(mask, ()) if image in shapes]
     if not images or mask not in shapes:
         return False
     nameless = not bare(words(split_extension(name_of(mask))[0]))  # `mask.png` beside `image.png`
