@@ -205,7 +205,8 @@ def _stand_ins(change: Change, twins: list[str]) -> set[str]:
     """Return the absent files that have to be listed, because nothing has taken their place."""
     absent = change.storage.absent
     deleted = {path for path in twins if path in absent and path in change.paths}
-    if not deleted:
-        return set(twins) if absent.issuperset(twins) else set()
     added = any(path in change.paths and not change.paths[path] for path in twins)
-    return set() if added else deleted
+    if deleted:
+        return set() if added else deleted
+    # Where images and masks share a folder, a new file's twin may be its partner.
+    return set(twins) if added or absent.issuperset(twins) else set()

@@ -15,6 +15,7 @@ class Scope:
         #: Sets that are measured only to compare the others with.
         self.context: set[SetLayout] = set()
         self._folders: dict[str, bool] = {}
+        self._masks: dict[SetLayout, list[str]] = {}
 
     def holds(self, path: str) -> bool:
         if path in self.paths:
@@ -33,8 +34,10 @@ class Scope:
         """The masks that are in scope themselves, or through their images."""
         if self.holds(layout.folder):
             return list(layout.pairs)
-        holds = self.holds
-        return [m for m, images in layout.pairs.items() if holds(m) or any(map(holds, images))]
+        if layout not in self._masks:
+            holds, pairs = self.holds, layout.pairs.items()
+            self._masks[layout] = [m for m, own in pairs if holds(m) or any(map(holds, own))]
+        return self._masks[layout]
 
     def concerns(self, layout: SetLayout) -> bool:
         if layout in self.context or layout.unchecked_changes:

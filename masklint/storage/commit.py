@@ -99,7 +99,7 @@ class CommitStorage(Storage):
 
     def stamp(self, path: str) -> str | None:
         if path not in self.stored:
-            return super().stamp(path)
+            return Storage.stamp(self, path)  # for every file, and super() is slow
         entry = self.stored[path].entry
         # The disk's stamp counts too, because a filtered file is read from there.
         return None if entry.mode == LINK else f"{entry.object_id} {super().stamp(path)}"

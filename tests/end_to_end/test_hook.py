@@ -154,6 +154,16 @@ def test_a_renamed_folder_has_to_be_staged(repository):
     assert commit("set") == ""
 
 
+def test_images_and_masks_in_one_folder(repository):
+    for number in range(5):
+        mask = shapes(number)
+        write_files(repository, {f"flat/{number}.jpg": photo(mask), f"flat/{number}.png": mask})
+    assert "5 images have no mask" in commit("flat/*.jpg")
+    assert commit("flat") == ""
+    git("rm", "flat/0.png")
+    assert "1 image has no mask" in commit()
+
+
 def test_an_untracked_twin_does_not_count(repository):
     write_files(repository, GOOD | {"set/masks/0.jpg": shapes(), "set/images/0.png": photo()})
     assert commit("set/masks/0.png") == ""
