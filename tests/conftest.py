@@ -61,3 +61,20 @@ def cli(capsys):
         return Outcome(run([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return call
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _without_skips((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_skips((yield))
+
+
+def _without_skips(report):
+    """In CI everything is installed, so a skipped test is one that has silently stopped running."""
+    if report.skipped and os.environ.get("MASKLINT_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped: {report.longrepr}"
+    return report

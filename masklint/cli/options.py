@@ -1,6 +1,8 @@
 """Options that several commands share. One that is not given is None, so the config applies."""
 
+import os
 from collections.abc import Callable, Sequence
+from glob import glob
 from typing import Any, TypeVar
 
 import click
@@ -21,6 +23,18 @@ def _splits(
     return dict(item.split("=", 1) for item in given) or None
 
 
+def _expanded(
+    context: click.Context, option: click.Parameter, given: Sequence[str]
+) -> tuple[str, ...]:
+    """The shells of Windows leave wildcards to the program."""
+    found = (
+        [path] if os.path.lexists(path) else sorted(glob(path, recursive=True)) for path in given
+    )
+    return tuple(
+        path for own, matches in zip(given, found, strict=True) for path in matches or [own]
+    )
+
+
 def _apply(*decorators: Decorator) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
@@ -36,7 +50,7 @@ def output_format(*formats: str) -> Decorator:
     )
 
 
-paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
+paths = click.argument("paths", callback=_expanded, nargs=-1, metavar="[PATH]...")
 path = click.argument("path", required=False)
 verbose = click.option("-v", "--verbose", is_flag=True, help="List every file.")
 deep = flag("--deep", help="Also decode the images: damage, near-copies and misaligned masks.")

@@ -1,4 +1,3 @@
-import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ import click
 from masklint.cli import options
 from masklint.cli.console import note, say, working
 from masklint.cli.suggestions import suggest
-from masklint.errors import MasklintError
 from masklint.wording import printable
 
 
@@ -30,11 +28,12 @@ def command(
     """Write an audit to read before training: one HTML file that works offline."""
     from masklint.output.digest import totals
     from masklint.report.building import build_report
+    from masklint.report.destination import refuse_destination
 
     paths = [path] if path else []
     output = output or ("audit.html" if output_format == "html" else None)
-    if output and (os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or ".")):
-        raise MasklintError(f"Cannot write {output}. Give -o a file name in a folder that exists.")
+    if output:
+        refuse_destination(output, output_format)
     with working() as running:
         text, audit = build_report(
             paths, given | running, output_format, not no_images, partial(suggest, paths, given)

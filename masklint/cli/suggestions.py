@@ -39,6 +39,8 @@ def _spell(name: str, value: Any) -> Iterator[str]:
         value = tuple(f"{split}={file}" for split, file in value.items())
     if value is True:
         yield option
+    elif value is False and name == "keep_names":
+        yield "--no-keep-names"
     elif value is not None and value is not False:
         for one in value if isinstance(value, tuple) else (value,):
             yield (

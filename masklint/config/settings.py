@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from masklint.formats import DEFAULT_MAX_PIXELS
+from masklint.storage.paths import parent
 
 Kind = Literal["binary", "classes", "colours", "instances", "soft"]
 Encoding = Literal["0/1", "0/255"]
@@ -93,7 +94,7 @@ class Settings(FileSettings, rename="kebab", kw_only=True):
     @property
     def root(self) -> str | None:
         """The config file's folder."""
-        return self.source and (self.source.rpartition("/")[0] or "/")
+        return self.source and parent(self.source)
 
     def for_set(self, name: str | None, choice: Choice | None = None) -> Declared:
         """One set's settings: from flags, its choice, its table or the top level, in that order."""

@@ -186,8 +186,14 @@ def _hint(claims: list[_Claim], path: Path, in_outputs: bool) -> Hint | None:
     if role == "mask":
         own_folder = claim.where == "folder" and (not path or claim.words == words(path[-1]))
         contested = "image" in by_role and by_role["image"].where == "folder"
+        # `mask_rcnn` and `labels_example` say less than `masks` or `lung_masks`.
+        rest = bare(without_splits(claim.words[claim.words.index(word) :]))
+        ends_there = not any(own.isalpha() and len(own) > 1 for own in rest)
         return Hint(
-            role, word, claim.where, own_folder and word in SURE_MASK_WORDS and not contested
+            role,
+            word,
+            claim.where,
+            own_folder and word in SURE_MASK_WORDS and ends_there and not contested,
         )
     is_class = role != "prediction" and claim.where == "folder" and is_everyday_phrase(claim.words)
     if is_class and roles[1:2] == ["mask"]:

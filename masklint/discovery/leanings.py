@@ -61,7 +61,8 @@ def _by_hint(group: FileGroup, hint: Hint, neighbours: list[FileGroup]) -> Verdi
             return Verdict("skipped", f"'{hint.rival}' in the folder name")
         if role_of(group.affix) == "image" and any(role_of(g.affix) == "mask" for g in neighbours):
             return Verdict("image", f"'{role_word(group.affix)}' in the file name")
-        beside_masks = group.look in ("photo", "unsure") and "mask" in looks and not group.affix
+        unnamed = not group.affix or (group.look == "photo" and role_of(group.affix) != "mask")
+        beside_masks = group.look in ("photo", "unsure") and "mask" in looks and unnamed
         if (group.look == "photo" and not hint.firm) or beside_masks:
             return Verdict("image", f"photo-like content, despite {hint}")
         return Verdict("mask", str(hint))

@@ -1,16 +1,20 @@
 """Glob-like names for groups of files."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from os.path import commonprefix
 
 from masklint.discovery.hints import path_below
 from masklint.discovery.vocabulary import words
 from masklint.model.file_group import FileGroup
+from masklint.sampling import spread
+from masklint.storage.local import split_extension
 from masklint.storage.paths import common_folder, name_of
 
 #: A set's name spells its folders out while that is short.
 _MAX_LISTED, _MAX_LISTED_LETTERS = 3, 40
+_SAMPLED_GROUPS = 50
 _PARTIAL_WORD = r"^[^\W_]*"
 
 
@@ -36,8 +40,18 @@ def _generalise(names: set[str]) -> str:
     return "*"
 
 
-def _name_pattern(members: Iterable[FileGroup]) -> str:
-    main = max(members, key=lambda group: len(group.names))
+def _name_pattern(members: Sequence[FileGroup]) -> str:
+    """Return the largest group's pattern, or else the ending that all names share."""
+    pattern = _group_pattern(max(members, key=lambda group: len(group.names)))
+    names = [group.names[0] for group in spread(members, _SAMPLED_GROUPS)]
+    stem = pattern.removesuffix(split_extension(pattern)[1]).replace("[", "[[]")
+    if 2 * sum(fnmatchcase(name, f"{stem}*") for name in names) > len(names):
+        return pattern
+    ending = commonprefix([name[::-1] for name in names])[::-1]
+    return f"*{re.sub(_PARTIAL_WORD, '', ending)}"
+
+
+def _group_pattern(main: FileGroup) -> str:
     if not main.affix:
         return f"*{main.extension}"
     stem = min(main.stems, key=len)

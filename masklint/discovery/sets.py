@@ -92,10 +92,11 @@ def _describe(root: str, group: FileGroup, pairing: Pairing | None) -> tuple[Pat
     path = path_below(root, group.folder)
     shared: set[str] = set()
     case: set[str] = set()
+    image_stem = pairing.partners[0].stems[0] if pairing else ""
     if pairing:
         depth = len(path_below(root, pairing.home))
         image = pairing.partners[0]
-        shared = {*words(image.folder[len(pairing.home) :]), *words(image.stems[0])}
+        shared = {*words(image.folder[len(pairing.home) :]), *words(image_stem)}
         # `IMD007/IMD007_lesion`, and `GT_07` beside `Slide_07`, repeat the name of their case.
         folders = words(name_of(pairing.home)) + words(image.folder[len(pairing.home) :])
         case = set(bare(folders))
@@ -113,6 +114,8 @@ def _describe(root: str, group: FileGroup, pairing: Pairing | None) -> tuple[Pat
         label = (role_of(group.affix) or "",)
     if not pairing and group.is_in_colour:  # no images tell them apart
         label += ("colour",)
+    # The `train` of `labelTrainIds` names no split, although its image lies in one.
+    shared -= {word for word in group.affix if split_of((word,))} - set(words(image_stem))
     return path[:depth], label, tuple(word for word in detail if word not in shared)
 
 

@@ -89,4 +89,5 @@ def _finding(rule: Rule, problem: Problem, masks: MaskSet, settings: Settings) -
         problem.related,
         problem.weight,
         edit,
+        gist=problem.gist if problem.path == masks.layout.folder else None,
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from masklint.config.loading import reload_settings
 from masklint.config.settings import Settings
-from masklint.engine.baseline import without_accepted
+from masklint.engine.baseline import split_by_baseline
 from masklint.engine.judging import judge, merge_alike
 from masklint.engine.measuring import Measurer
 from masklint.engine.survey import Survey, find_datasets, measure_sets
@@ -33,8 +33,8 @@ class Audit:
     survey: Survey
     rules: dict[str, Rule]
     findings: list[Finding]
-    #: How many findings a baseline hides.
-    accepted: int = 0
+    #: The findings that a baseline hides.
+    accepted: list[Finding] = field(default_factory=list)
     advice: Advice = field(default_factory=Advice)
 
     @property
@@ -100,11 +100,11 @@ class Run:
         sets = {masks.name: masks for masks in survey.sets}
         findings = judge(survey.sets, self.rules, self.settings)
         findings = [f for f in findings if survey.scope.touches(f, sets[f.set_name])]
-        new = findings
+        accepted: list[Finding] = []
         if self.settings.baseline and findings:
-            new = without_accepted(findings, survey.sets, self.measurer)
+            findings, accepted = split_by_baseline(findings, survey.sets, self.measurer)
         rules = {rule.name: rule for rule in self.rules}
-        return Audit(self.settings, survey, rules, new, len(findings) - len(new))
+        return Audit(self.settings, survey, rules, findings, accepted)
 
 
 @contextmanager

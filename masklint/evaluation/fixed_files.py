@@ -12,6 +12,7 @@ from masklint.engine.run import Audit, Run
 from masklint.engine.survey import Survey
 from masklint.errors import RefusedError
 from masklint.evaluation.scales import two_classes_of
+from masklint.fixing.loader_needs import LoaderNeeds
 from masklint.fixing.new_values import ValueChooser
 from masklint.fixing.plan import FixOptions, SetPlan, Values
 from masklint.fixing.remembering import earlier_choice
@@ -43,6 +44,7 @@ class FixPreview:
             for layout, scheme in schemes.items()
         }
         self._audit = Audit(run.settings, replace(survey, sets=list(self._sets.values())), {}, [])
+        self._loader = LoaderNeeds(self._audit)
 
     def of(self, layout: SetLayout, refused: Collection[str]) -> FixedFiles:
         """`refused` are the masks that could not be cleaned."""
@@ -65,7 +67,7 @@ class FixPreview:
         if run.storage.is_local:
             earlier = earlier_choice(masks, run.settings, self._backup_dir, migrate=False)
         options = FixOptions(dry_run=True, backup_dir=self._backup_dir, estimate=True)
-        chooser = ValueChooser(masks, earlier, self._audit, run, options)
+        chooser = ValueChooser(masks, earlier, self._audit, run, options, self._loader)
         left = dict.fromkeys(refused, "")
         with suppress(RefusedError):
             values = chooser.wanted()

@@ -135,7 +135,9 @@ class _Adviser:
                 continue
             plain = self._values(masks, _ESTIMATE)
             if plain and plain.kept_for:
-                advice.suits_loader[masks.name] = plain.kept_for
+                advice.needs_white[masks.name] = plain.kept_for
+            elif masks.looks_black and (code := self._loader.white(masks)):
+                advice.needs_white[masks.name] = code
             elif _converts(plain, masks):
                 advice.conversions[masks.name] = ""
             elif _converts(self._values(masks, replace(_ESTIMATE, to_ids=True)), masks):

@@ -3,6 +3,9 @@
 import contextlib
 import hashlib
 import os
+import stat
+import sys
+from collections.abc import Callable
 
 from masklint.storage.local import Storage
 from masklint.storage.paths import absolute, parent
@@ -33,13 +36,39 @@ def real(path: str) -> str:
     return absolute(os.path.realpath(path))
 
 
+def sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's cache. Not every file system can do more."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def despite_read_only(action: Callable[[], object], path: str) -> None:
+    """Replace or remove the file at `path`, which Windows refuses while it is read-only."""
+    try:
+        action()
+    except PermissionError:
+        if not os.path.isfile(path) or os.path.islink(path) or os.stat(path).st_mode & stat.S_IWUSR:
+            raise
+        os.chmod(path, os.stat(path).st_mode | stat.S_IWUSR)
+        action()
+
+
 def sync_folder(folder: str) -> None:
     if os.name != "nt":  # Windows cannot open a folder, and journals its renames itself
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def remove(path: str) -> None:
+    despite_read_only(lambda: os.remove(path), path)
 
 
 def write_durably(path: str, data: bytes) -> None:
@@ -49,9 +78,9 @@ def write_durably(path: str, data: bytes) -> None:
         with open(f"{path}.part", "xb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
     except OSError as error:
         error.filename = path
         raise
-    os.replace(f"{path}.part", path)
+    despite_read_only(lambda: os.replace(f"{path}.part", path), path)
     sync_folder(parent(path))

@@ -40,7 +40,10 @@ from masklint.model.scheme import own_foreground
 from masklint.repair.noise_causes import WAY_FORWARD, NoiseCause
 from masklint.storage.local import split_extension
 from masklint.storage.paths import common_folder, is_within, join, outermost, parent
-from masklint.wording import count, some
+from masklint.wording import count, quote, some
+
+#: Windows' codes for a file that cannot be replaced, or removed, because it is open.
+_FILE_IN_USE = (5, 32)
 
 
 @dataclass
@@ -111,7 +114,8 @@ class Fixer:
         words = (
             f"An earlier fix renamed {count(len(renamed), 'mask')}, such as "
             f"{self._show(renamed[0])}, and --keep-names does not bring the old names back. "
-            "Run `masklint undo` first, and then fix again with --keep-names."
+            f"Run `masklint undo {quote(self._show(parent(renamed[0])))}` first, "
+            "and then fix again with --keep-names."
         )
         if not any(plan.changes for plan in plans):
             raise MasklintError(words)
@@ -121,6 +125,8 @@ class Fixer:
         cause = f"{error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
         if self._options.output:
             return f"Cannot write the output: {cause}. The source is untouched."
+        if getattr(error, "winerror", None) in _FILE_IN_USE:
+            cause = f"{error.filename2 or error.filename} is open in another program"
         return (
             f"Cannot go on: {cause}. Every mask is whole. Mend that and run `masklint fix` again, "
             "or `masklint undo`. If the dataset is read-only, use --output DIR; "

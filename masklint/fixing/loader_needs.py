@@ -1,6 +1,7 @@
 """What the user's loader needs of one set. `fix`, `check` and the report all ask here."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 
 from masklint.engine.run import Audit
@@ -37,9 +38,13 @@ class LoaderNeeds:
 
     def _of(self, masks: MaskSet) -> Needs:
         here = absolute(os.getcwd())
+        if not os.path.isdir(masks.layout.root):  # in an archive or a store, which `fix` leaves
+            return Needs()
         projects = tuple(dict.fromkeys([*projects_of(masks.layout.root), *projects_of(here)]))
         if projects not in self._by_projects:
-            self._by_projects[projects] = find_needs(read_code(projects, self._data_folders))
+            unread: list[str] = []
+            needs = find_needs(read_code(projects, self._data_folders, unread))
+            self._by_projects[projects] = replace(needs, unread=unread)
         return self._by_projects[projects]
 
     def white(self, masks: MaskSet) -> str | None:
@@ -62,6 +67,9 @@ class LoaderNeeds:
         """Return where masks are read, if any loading code was found."""
         place = self._of(masks).loader
         return place and self._spell(place)
+
+    def unread(self, masks: MaskSet) -> list[str]:
+        return list(map(self._audit.survey.show, self._of(masks).unread))
 
     def _cite(self, evidence: Evidence | None) -> str | None:
         return evidence and f"{self._spell(evidence.place)} {evidence.words}"

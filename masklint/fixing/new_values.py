@@ -216,6 +216,8 @@ class ValueChooser:
         if self._given and not asked:  # it has been applied already, or is about another set
             return self.present()
         kept_for = None if asked else self._white_needed()
+        if kept_for and scheme.colour:
+            return Values(self._cleaning, only=frozenset(), kept_for=kept_for)
         if kept_for:  # 1-bit and palette masks load as white, whatever they store
             target = 255 if present in (None, 1) else present or 255
         moves = scheme.colour or target != present
@@ -240,11 +242,7 @@ class ValueChooser:
         masks = self._masks
         if masks.declared.encoding or self._earlier.encoding or not masks.samples:
             return None
-        visible = 2 * sum(
-            s.record.header.bits == 1 or s.record.header.palette for s in masks.samples
-        )
-        is_zero_one = self._scheme.foreground == 1 and visible <= len(masks.samples)
-        return None if is_zero_one else self._loader.white(masks)
+        return None if masks.looks_black else self._loader.white(masks)
 
     def _asked_foreground(self, mapping: ValueMap | None) -> int | None:
         if mapping:

@@ -66,6 +66,10 @@ class SetPlan:
     names_kept_for: str | None = None
     #: Where the masks are read, if they change their encoding or names and such code was found.
     loader: str | None = None
+    #: The loading code that 0/1 will break, because the user has asked for that.
+    breaks: str | None = None
+    #: The code that may load the masks, and could not be read.
+    unread_code: list[str] = field(default_factory=list)
 
     @property
     def writes_zero_one(self) -> bool:

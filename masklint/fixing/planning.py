@@ -119,7 +119,8 @@ class Planner:
             ):
                 self._plan_mask(plan, sample)
         if plan.renames or plan.writes_zero_one:
-            plan.loader = self._loader.loader(masks)
+            plan.loader, plan.unread_code = self._loader.loader(masks), self._loader.unread(masks)
+            plan.breaks = self._loader.white(masks) if plan.writes_zero_one else None
         if masks.guessed:
             self._refuse_guessed(plan)
         self._guards.refuse_unsafe_paths(plan)

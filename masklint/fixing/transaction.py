@@ -15,7 +15,7 @@ import zipfile
 from collections.abc import Sequence
 from typing import Self
 
-from masklint.fixing.files import digest, digest_of
+from masklint.fixing.files import despite_read_only, digest, digest_of, remove, sync
 from masklint.fixing.journal import (
     JOURNAL_VERSION,
     ChangedSetting,
@@ -100,7 +100,7 @@ class Transaction:
         if self._journal.entries:
             self._archive.close()
             self._file.flush()
-            os.fsync(self._file.fileno())
+            sync(self._file.fileno())
             self._run.save(self._journal, self._root)
 
     def replace_files(self) -> list[str]:
@@ -116,7 +116,7 @@ def stage(
         file.write(data)
         if durable:
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
     if owner and hasattr(os, "chown"):
         with contextlib.suppress(OSError):  # only root may give a file away
             os.chown(path, owner.st_uid, owner.st_gid)
@@ -127,7 +127,7 @@ def stage(
 def move_into_place(staged: str, path: str) -> None:
     """A rename replaces a link, symbolic or hard, and never writes through it."""
     try:
-        os.replace(staged, path)
+        despite_read_only(lambda: os.replace(staged, path), path)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -135,10 +135,10 @@ def move_into_place(staged: str, path: str) -> None:
         drop_transit(parent(path))
         try:
             shutil.copy2(staged, transit, follow_symlinks=False)
-            os.replace(transit, path)
+            despite_read_only(lambda: os.replace(transit, path), path)
         finally:
             drop_transit(parent(path))
-        os.remove(staged)
+        remove(staged)
 
 
 def drop_transit(folder: str) -> None:
@@ -167,7 +167,9 @@ def finish(run: KeptFix, trusted: bool = False) -> list[str]:
         else:
             continue
         if new != old:
-            os.remove(old)
+            remove(old)
+    for name in os.listdir(run.staging):  # a staged file has the mode of the one it was to replace
+        remove(join(run.staging, name))
     shutil.rmtree(run.staging)
     return skipped
 
@@ -196,5 +198,5 @@ def replace_content(run: KeptFix, path: str, data: bytes) -> None:
 def _restoring(run: KeptFix) -> str:
     staged = join(run.folder, "restoring")
     if os.path.lexists(staged):
-        os.remove(staged)
+        remove(staged)
     return staged

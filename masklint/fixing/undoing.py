@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from masklint.errors import MasklintError
 from masklint.fixing.companions import undo_companions
-from masklint.fixing.files import digest_of, read_if_present, sync_folder, write_durably
+from masklint.fixing.files import digest_of, read_if_present, remove, sync_folder, write_durably
 from masklint.fixing.journal import Entry
 from masklint.fixing.list_files import ListFinder
 from masklint.fixing.results import Refused, UndoResult
@@ -115,7 +115,7 @@ def _undo(run: KeptFix, path: str, result: UndoResult, show: Display) -> None:
             reason = f"it was {change} after the fix. Its original stays in {show(run.archive)}"
         elif digest_of(old) == entry.before or restore(run, entry, old, new):
             if new != old and os.path.lexists(new):
-                os.remove(new)
+                remove(new)
             restored.append(entry)
             result.restored.append(show(old))
             continue

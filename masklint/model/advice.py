@@ -17,8 +17,8 @@ class WayOn(NamedTuple):
 class Advice:
     #: What a plain `fix` would keep for the user's loader, and what may break one.
     for_loaders: list[str] = field(default_factory=list)
-    #: By set: the loading code that needs its foreground of 255.
-    suits_loader: dict[str, str] = field(default_factory=dict)
+    #: By set: the loading code that needs a foreground of 255.
+    needs_white: dict[str, str] = field(default_factory=dict)
     ways_on: list[WayOn] = field(default_factory=list)
     #: By set: the options with which `fix` would turn its values into ids from 0, if any would.
     conversions: dict[str, str] = field(default_factory=dict)

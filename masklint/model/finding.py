@@ -29,6 +29,8 @@ class Finding:
     member: int | None = None
     #: The same in every run on this dataset, wherever it lies and whatever else is found.
     id: str = field(default="", repr=False, compare=False)
+    #: For a whole set: what a baseline accepts, without the counts that the message has.
+    gist: str | None = field(default=None, repr=False, compare=False)
 
 
 def stable_id(rule: str, *place: str) -> str:

@@ -84,6 +84,14 @@ class MaskSet:
         return 2 * sum(path.lower().endswith(".png") for path in masks) > len(masks)
 
     @cached_property
+    def looks_black(self) -> bool:
+        """Whether it is 0/1 in files that show their values, as 1-bit and palette files do not."""
+        headers = (sample.record.header for sample in self.samples)
+        shown_white = sum(header.bits == 1 or header.palette for header in headers)
+        zero_one = self.scheme.kind == "binary" and self.scheme.foreground == 1
+        return zero_one and 2 * shown_white <= len(self.samples)
+
+    @cached_property
     def has_images_names(self) -> bool:
         """Whether every mask that has an image ends as that does."""
         pairs = [(mask, images[0]) for mask, images in self.layout.pairs.items() if images]

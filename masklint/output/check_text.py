@@ -158,7 +158,7 @@ def _closing_lines(audit: Audit, command: Command) -> Iterator[str]:
         only = masks.show(masks.layout.folder) if len(audit.sets) > 1 else None
         shared = bool(masks.tag) and len(audit.sets) > 1  # the command would take in other sets
         convert = None if options is None or shared else command(f"fix {options}".strip(), only)
-        loader = audit.advice.suits_loader.get(masks.name)
+        loader = audit.advice.needs_white.get(masks.name)
         if text := looks_black(masks) if errors else how_it_loads(masks, convert, loader):
             lines.setdefault(masks.scheme.describe(), f"{masks.name}: {text}" if only else text)
     yield from list(lines.values())[:_MAX_LOADING_LINES]

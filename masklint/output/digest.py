@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from masklint.engine.run import Audit
 from masklint.model.finding import Finding, Severity
 from masklint.rules import MaskSet, Rule
-from masklint.wording import count
+from masklint.wording import count, some
+
+READY = "Ready to train"
 
 
 class Cause(NamedTuple):
@@ -64,10 +67,46 @@ def totals(audit: Audit) -> str:
     if levels["warning"]:
         parts.append(count(levels["warning"], "warning"))
     text = " and ".join(parts) if errors else ", ".join(["No errors", *parts])
-    accepted = (
-        f" The baseline accepts {count(audit.accepted, 'finding')}." if audit.accepted else ""
+    caveats = "".join(f" {caveat}" for caveat in _caveats(audit))
+    if not parts:
+        text = "No other problems found" if _accepted_errors(audit) else "No problems found"
+    return f"{text}.{caveats}"
+
+
+def _caveats(audit: Audit) -> Iterator[str]:
+    """What the verdict leaves out."""
+    settings, errors = audit.settings, _accepted_errors(audit)
+    if audit.accepted:
+        among = f", among them {count(errors, 'error')}" if errors else ""
+        yield f"The baseline accepts {count(len(audit.accepted), 'finding')}{among}."
+    if settings.select and "all" not in settings.select:
+        yield f"Only {some(sorted(audit.rules), 3) or 'no rule'} ran."
+    elif settings.ignore:
+        yield f"Not run: {some(sorted(settings.ignore), 3)}."
+    if partly := _partly_ignored(audit):
+        yield f"Ignored for some paths: {some(partly, 3)}."
+
+
+def _accepted_errors(audit: Audit) -> int:
+    return sum(finding.severity == "error" for finding in audit.accepted)
+
+
+def _partly_ignored(audit: Audit) -> list[str]:
+    """Return the rules of errors that the config ignores in some places."""
+    names = {name for own in audit.settings.per_path_ignores.values() for name in own}
+    return sorted(n for n in names if n not in audit.rules or audit.rules[n].severity == "error")
+
+
+def verdict(audit: Audit) -> str:
+    """Return whether it is ready to train: it is not, while errors are hidden or not sought."""
+    if audit.failed:
+        return "Not ready to train"
+    if _accepted_errors(audit):
+        return "Errors were accepted"
+    selected = audit.settings.select and "all" not in audit.settings.select
+    return (
+        "Partly checked" if selected or audit.settings.ignore or _partly_ignored(audit) else READY
     )
-    return f"{text if parts else 'No problems found'}.{accepted}"
 
 
 def _how_fixable(audit: Audit, errors: int, fixable: int) -> str:

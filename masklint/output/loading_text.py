@@ -11,11 +11,8 @@ _MAX_8_BIT = 255
 
 def looks_black(masks: MaskSet) -> str | None:
     """Return that a set of 0/1 masks is not empty, if it is one."""
-    scheme, headers = masks.scheme, [sample.record.header for sample in masks.samples]
-    visible = all(header.bits == 1 or header.palette for header in headers)
-    zero_one = scheme.kind == "binary" and scheme.foreground == 1 and not scheme.layered
     exact = all(s.record.tally.classes[-1:] <= (1,) for s in masks.samples)
-    if not zero_one or not exact or visible or not any(masks.areas):
+    if not masks.looks_black or masks.scheme.layered or not exact or not any(masks.areas):
         return None
     share = percent(fmean(masks.areas))
     return f"0/1 masks look black in a viewer, but these are not empty: {share} is foreground."
@@ -24,13 +21,15 @@ def looks_black(masks: MaskSet) -> str | None:
 def how_it_loads(masks: MaskSet, convert: str | None, loader: str | None) -> str | None:
     """Return a sentence or two.
 
-    `convert` is the command that would make ids from 0, and `loader` the code that needs none.
+    `convert` is the command that would make ids from 0, and `loader` the code that needs 255.
     """
     scheme, headers = masks.scheme, [sample.record.header for sample in masks.samples]
     if not headers or scheme.kind == "continuous":
         return None
+    if loader and masks.looks_black:
+        return f"Masks are 0/1, but {loader}. If that loads them, fix with `--encoding 0/255`."
     if loader:
-        return f"Masks have a white foreground, which suits your loader: {loader}."
+        return f"Masks have a bright foreground, which suits your loader: {loader}."
     if scheme.layered:
         planes = max(masks.planes(sample) for sample in masks.samples)
         return f"Masks load with an axis of {planes} planes, for a loss that takes one per label."
@@ -49,7 +48,7 @@ def _purpose(masks: MaskSet) -> str:
     """Return what converting is for, or when it would be wrong."""
     scheme = masks.scheme
     if scheme.kind == "binary":
-        return "For 0/1"
+        return "For 8-bit greys of 0/1" if scheme.foreground == 1 else "For 0/1"
     values = scheme.values
     if scheme.colour or values[-1] - values[0] == len(values) - 1:
         return "For ids from 0"

@@ -105,6 +105,8 @@ def _inverted_palette(record: Record, cleaning: CleanOptions) -> str | None:
 def _ignore_value(record: Record, cleaning: CleanOptions) -> str | None:
     tally, scheme = record.tally, cleaning.scheme
     if tally.low < -_MAX_UNDERSHOOT * own_foreground(record, scheme):
+        if tally.noise and tally.low not in tally.classes and isinstance(tally.low, float):
+            return "a spline has swung its values far below 0. Resample it with nearest neighbour"
         return f"it holds {tally.low:g}, which may mean ignore. Pass --ignore-value {tally.low:g}"
     if record.margin_only and scheme.has_ones and not scheme.consent.binary:
         return (

@@ -74,7 +74,7 @@ def build_report(
         page: dict[str, Any] = {
             "title": name_of(root),
             "audit": audit,
-            "ready": not audit.failed,
+            "ready": digest.verdict(audit) == digest.READY,
             "causes": causes,
             "sets": list(zip(audit.sets, summarise_sets(audit), strict=True)),
             "fix_command": command("fix") if fixable else "",

@@ -12,7 +12,7 @@ from masklint.measure.channels import unpack
 from masklint.measure.mask import Mask, Record
 from masklint.measure.neighbours import resize_nearest
 from masklint.measure.picture import Picture
-from masklint.model.scheme import own_foreground
+from masklint.model.scheme import Scheme, own_foreground
 from masklint.repair.clean_options import CleanOptions
 from masklint.repair.cleaning import as_spelt_in
 from masklint.repair.edits import Invert
@@ -59,13 +59,23 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
     record, scheme = subject.record, subject.cleaning.scheme
     if mask is None or record is None:
         return _photos(jobs, subject, None)[0]
-    if record.is_photo(scheme.may_be_soft) or record.layout == "bands":
+    hidden = not subject.show_photos and may_show_a_photo(record, scheme)
+    if hidden or record.is_photo(scheme.may_be_soft) or record.layout == "bands":
         panels = _photos(jobs, subject, None)[0]
         if subject.show_photos and record.layout != "bands":  # it may be a patient's image
             pixels = mask.raster.pixels[0] if record.header.frames > 1 else mask.raster.pixels
             panels.append(Panel("Stored as its mask", data_uri(shrink_image(pixels), photo=True)))
         return panels
     return _label_panels(jobs, subject, mask, record)
+
+
+def may_show_a_photo(record: Record, scheme: Scheme) -> bool:
+    """Whether a mask's own values may be a picture. A declared kind is no proof against that."""
+    inferred_soft = scheme.kind == "soft" and not scheme.kind_declared
+    is_alpha = record.layout == "alpha"
+    return record.look == "photo" or (
+        record.look == "unsure" and not inferred_soft and not is_alpha
+    )
 
 
 def _label_panels(jobs: Jobs, subject: Subject, mask: Mask, record: Record) -> list[Panel]:

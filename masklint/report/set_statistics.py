@@ -22,7 +22,7 @@ from masklint.measure.neighbours import resize_nearest
 from masklint.model.scheme import in_terms_of
 from masklint.output.digest import value_histogram
 from masklint.repair.clean_options import CleanOptions
-from masklint.report.exhibits import visible_labels
+from masklint.report.exhibits import may_show_a_photo, visible_labels
 from masklint.report.painting import BACKGROUND, VOLUME_AXES, data_uri, display_colour
 from masklint.rules import MaskSet, Sample
 from masklint.sampling import spread
@@ -187,7 +187,7 @@ def _objects_and_heat(
         labels = visible_labels(jobs.read_mask(sample.path), sample.record, cleaning)
     except (OSError, MemoryError, UnreadableError):
         return None
-    if sample.record.is_photo(scheme.may_be_soft) or labels.ndim > VOLUME_AXES:
+    if may_show_a_photo(sample.record, scheme) or labels.ndim > VOLUME_AXES:
         return None
     step = math.ceil((labels.size / _MAX_LABELLED_PIXELS) ** (1 / labels.ndim))
     labels = labels[(slice(None, None, step),) * labels.ndim]

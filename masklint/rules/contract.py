@@ -29,6 +29,8 @@ class Problem:
     severity: Severity | None = None
     #: The change to the mask that would cure it.
     edit: Edit | None = None
+    #: For a whole set: a baseline's entry lapses when this changes, so leave counts out of it.
+    gist: str = ""
 
 
 class Rule:

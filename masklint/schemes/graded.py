@@ -63,7 +63,8 @@ def is_scan(record: Record) -> bool:
     noise = record.tally.noise
     if noise is None or record.look != "photo":
         return False
-    return has_grain(noise) and noise.edge_width > _SOFT_EDGE_WIDTH
+    varied = noise.edge_width > _SOFT_EDGE_WIDTH or noise.unexplained > 1 - _MIN_RESTING_SHARE
+    return has_grain(noise) and varied
 
 
 def _is_measured(record: Record) -> bool:

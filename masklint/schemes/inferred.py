@@ -110,7 +110,7 @@ def infer_scheme(
 def _without_off_white(records: Sequence[Record], non_blank: Sequence[Record]) -> Sequence[Record]:
     """In a black and white set, a noisy file's off-white or off-black is no class."""
     plain = sum(record.tally.classes == (0, 255) for record in non_blank)
-    if 2 * plain <= len(non_blank):
+    if 2 * plain < len(non_blank) or not plain:
         return records
     return [record for record in records if not _is_off_black_and_white(record)]
 

@@ -21,7 +21,9 @@ def absolute(path: str | os.PathLike[str], base: str = "") -> str:
 
 
 def parent(path: str) -> str:
-    return path.rpartition("/")[0] or "/"
+    folder = path.rpartition("/")[0]
+    # On Windows, `D:` is that drive's current folder, and `D:/` its top.
+    return f"{folder}/" if not folder or (len(folder) == 2 and folder[1] == ":") else folder
 
 
 def name_of(path: str) -> str:
@@ -39,7 +41,7 @@ def is_within(path: str, folder: str) -> bool:
 def ancestors(folder: str) -> list[str]:
     """The folder, then each one above it."""
     chain = [folder]
-    while "/" in folder and folder != "/":
+    while "/" in folder and folder != parent(folder):
         folder = parent(folder)
         chain.append(folder)
     return chain
@@ -69,13 +71,13 @@ class Display:
         self._folders: dict[str, str] = {}
 
     def __call__(self, path: str) -> str:
-        folder, _, name = path.rpartition("/")
+        folder, name = parent(path), name_of(path)
         if folder == self._here:
             return name
         if is_within(self._here, path):
             return relative(path, self._here)
         if folder not in self._folders:
-            self._folders[folder] = relative(folder or "/", self._here)
+            self._folders[folder] = relative(folder, self._here)
         return f"{self._folders[folder]}/{name}"
 
 

@@ -39,12 +39,25 @@ def _filesystem(base: str, archive: bool, process: int, run: bytes) -> Any:
     fsspec = import_extra("fsspec", "fsspec")
     try:
         if archive:
-            return fsspec.filesystem("zip", fo=fsspec.open(base).open(), skip_instance_cache=True)
-        return fsspec.filesystem(base.removesuffix("://"), skip_instance_cache=True)
+            file = fsspec.open(base, **_options(base)).open()
+            return fsspec.filesystem("zip", fo=file, skip_instance_cache=True)
+        return fsspec.filesystem(
+            base.removesuffix("://"), skip_instance_cache=True, **_options(base)
+        )
     except Exception as error:
         raise MasklintError(
             f"Cannot open {base}: {error}. Check the path, and install what it names."
         ) from None
+
+
+def _options(base: str) -> dict[str, bool]:
+    """A public bucket is read without credentials, which s3fs does only if it is told to."""
+    if not base.startswith(("s3://", "s3a://")):
+        return {}
+    import_extra("s3fs", "s3fs")
+    from botocore.session import Session
+
+    return {} if Session().get_credentials() else {"anon": True}
 
 
 class RemoteStorage(Storage):

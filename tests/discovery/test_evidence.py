@@ -322,3 +322,26 @@ def test_a_split_may_be_glued_to_another_word(data):
 def test_a_neighbour_with_a_class_word_in_its_name_is_no_class_folder(data):
     write_files(data, sound(prefix="cells/") | sound(prefix="ok_roads/", values=[1, 2]))
     assert [found.kind for found in masklint.check(data / "cells").sets] == ["binary"]
+
+
+def test_a_split_word_in_a_kind_of_mask_is_no_split(data):
+    files = {}
+    for stem in ("train/a1", "train/a2", "val/b1", "val/b2"):
+        files[f"images/{stem}.jpg"] = photo()
+        files |= {
+            f"gt/{stem}_{kind}.png": shapes(0, [1, 2]) for kind in ("labelIds", "labelTrainIds")
+        }
+    assert sets_in(write_files(data, files)) == [(4, 4), (4, 4)]
+
+
+def test_a_scan_whose_name_extends_anothers_is_an_image(data):
+    files = {"T1": scan(), "T1CE": scan(), "T2": scan(), "mask": region()}
+    write_files(data, {f"10labels_example/{name}.nii.gz": own for name, own in files.items()})
+    assert masklint.check(data).ok
+
+
+@pytest.mark.parametrize("with_masks", [True, False])
+def test_photos_in_gt_are_another_tasks_if_the_masks_lie_elsewhere(data, with_masks):
+    files = {f"upscaler/{folder}/{n}.png": photo() for folder in ("gt", "input") for n in range(3)}
+    write_files(data, files | (sound(prefix="roads/") if with_masks else {}))
+    assert masklint.check(data).ok == with_masks

@@ -107,6 +107,8 @@ def test_the_example_plugin(scripts, checkout, monkeypatch):
         ),
     ):
         source.write_text(original.replace(old, new))
+        # Bytecode is trusted if its source has the same size and second.
+        shutil.rmtree(checkout / "site/__pycache__", ignore_errors=True)
         assert says in run(scripts / "masklint", "check", "set", status=2)
 
 

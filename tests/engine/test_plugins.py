@@ -108,7 +108,7 @@ def test_suggested_commands_repeat_the_flag(plugin, data, cli):
         return cli(*shlex.split(command)[1:])
 
     write_files(data, {"masks/2.jpg": shapes(2)})
-    assert follow(cli("check", "--plugin", plugin).out, "Preview with: ").status != 2
+    assert follow(cli("check", "--plugin", plugin).out, "Preview with: ").status == 0
     assert "in the top row" in follow(cli("rules", "--plugin", plugin).out, "Read one with: ").out
     assert suggest(["data"], {"plugins": ("a.py",)}, "undo") == "masklint undo data"
     assert "--plugin FILE" in cli("rules", "top-row").err

@@ -139,3 +139,15 @@ def test_dask_gives_local_results_though_a_worker_is_killed(data, cli):
         )
         assert killed.is_set()
         assert cli("eval", "--scheduler", address).out == cli("eval").out
+
+
+def test_a_public_bucket_needs_no_credentials(s3, monkeypatch, tmp_path):
+    store, bucket = s3
+    store.call_s3("put_bucket_acl", Bucket=bucket, ACL="public-read")
+    store.pipe_file(f"{bucket}/masks/0.png", saved(shapes()), ACL="public-read")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.delenv(name)
+    for name in ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"):
+        monkeypatch.setenv(name, str(tmp_path / "none"))
+    result = masklint.check(f"s3://{bucket}")
+    assert (result.sets[0].masks, result.findings) == (1, [])

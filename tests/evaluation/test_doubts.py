@@ -39,7 +39,7 @@ DOUBTS = {
     "do not add up to 1": ([IDS], [ONE_HOT[..., 1:]], None),
     "differ in their number of planes": ([IDS] * 2, [ONE_HOT, IDS], None),
     "stretched to its own highest": ([IDS] * 2, [shapes(0, (127, 255)), BINARY], None),
-    "both ends of the viridis": ([VIRIDIS[3 * IDS], VIRIDIS[6 * (IDS == 1)]], [IDS] * 2, None),
+    "ends at the same value": ([VIRIDIS[3 * IDS], VIRIDIS[6 * (IDS == 1)]], [IDS] * 2, None),
     "masks are soft": ([resized(shapes(side=12), 8)], [BINARY], None),
 }
 

@@ -60,6 +60,9 @@ def needs_of(folder, code, name="data.py"):
         "steps = []; steps.append(T.ToTensor()); both = T.Compose(steps); mask = both(mask)",
         "mask = self.transform(mask); Thyroid('data', T.Compose([T.ToTensor()]))",
         "mask = Image.fromarray(mask).convert('1')",
+        "mask = tf.image.convert_image_dtype(mask, tf.float32)",
+        "mask = resize(mask, (64, 64), order=0)",
+        "mask = (mask == river_rgb).all(-1)",
     ],
 )
 def test_what_needs_a_foreground_of_255_is_found_with_its_line(data, step):
@@ -73,6 +76,8 @@ def test_what_needs_a_foreground_of_255_is_found_with_its_line(data, step):
         "mask = mask > 0",
         "mask = mask / mask.max()",
         "mask = mask > 0.5",
+        "mask = resize(mask, (64, 64), preserve_range=True)",
+        "mask = cv2.resize(mask, (64, 64))",
         "image = T.ToTensor()(image)",
         "small = mask.shape[0] < 128 or mask.sum() > 100",
         "if mask.max() > 1: mask = mask / 255",
@@ -95,12 +100,43 @@ def test_what_copes_with_0_and_1_is_no_evidence(data, step):
         ('os.path.join(self.root, "masks", name.replace(".jpg", ".png"))', False, []),
         ('os.path.join(self.root, "masks", name[:-4] + "_gt.jpg")', False, [".jpg"]),
         ('sorted(glob.glob(self.root + "/masks/*.jpg"))[index]', False, [".jpg"]),
+        ('next(self.root.glob(f"{Path(name).stem}_mask{Path(name).suffix}"))', True, []),
         ('sorted(glob.glob(self.root + "/masks/*"))[index]', False, []),
     ],
 )
 def test_what_needs_the_present_names_is_found(data, path, same_name, extensions):
     needs = needs_of(data, dataset(path))
     assert (bool(needs.same_name), list(needs.extensions)) == (same_name, extensions)
+
+
+def test_names_count_wherever_the_samples_are_listed(data):
+    code = """
+        def parse(image_path, mask_path):
+            return tf.io.read_file(image_path), tf.io.read_file(mask_path)
+        images, masks = glob("data/images/*.jpg"), glob("data/masks/*.jpg")
+        samples = tf.data.Dataset.from_tensor_slices((images, masks)).map(parse)
+    """
+    assert list(needs_of(data, code).extensions) == [".jpg"]
+
+
+def test_an_image_may_take_its_name_from_the_mask(data):
+    code = dataset(BY_NAME).replace("name = self.images", "name = self.masks")
+    assert needs_of(data, code).same_name.place.line == 15
+
+
+def test_code_that_cannot_be_read_is_named(data, cli):
+    assert "data.py may load the masks" in cli("fix", project(data, "mask = = imread(")).out
+
+
+def test_a_loader_that_0_1_breaks_is_named_during_and_after_the_fix(data, cli):
+    project(data, dataset(step="mask = mask / 255"))
+    assert "Change your loader for 0/1 masks: data.py:16" in cli("fix", "--encoding", "0/1").out
+    assert "Masks are 0/1, but data.py:16" in cli("check").out
+
+
+def test_the_command_after_a_dry_run_keeps_no_keep_names(data, cli):
+    project(data, dataset(BY_NAME))
+    assert "masklint fix --no-keep-names" in cli("fix", "--dry-run", "--no-keep-names").out
 
 
 LOADERS = {
@@ -133,6 +169,12 @@ LOADERS = {
             for image, mask in zip(images, masks):
                 yield image, mask
     """,
+    "keras generators in a script": """
+        images = ImageDataGenerator().flow_from_directory("data/images")
+        masks = ImageDataGenerator(rescale=1.0 / 255).flow_from_directory("data/masks")
+        model.fit(zip(images, masks))
+    """,
+    "Python 2": dataset(step="mask = mask / 255") + "print 'done'",
     "a joint transform": dataset()
     + textwrap.dedent("""
         class Scale:
@@ -158,7 +200,7 @@ NO_LOADERS = {
             return image, mask > 127
     """,
     "rare syntax": "mask = imread(p)[()]\n(a, *b), c = f()(*x, **y)\nmatch mask:\n case [1]: pass",
-    "Python 2": "print 'mask / 255', imread(mask)",
+    "no Python": "mask / 255 = = imread(mask",
 }
 
 
@@ -205,7 +247,7 @@ def test_the_loader_still_works_after_a_plain_fix(data, monkeypatch, tmp_path, i
     result = masklint.fix(data / "data")
     _, mask = runpy.run_path(str(data / "data.py"))["Thyroid"](data / "data")[0]
     assert np.array_equal(mask, shapes(0) / 255)
-    assert [":16 divides" in result.advice[0], ":15 opens" in result.advice[1]] == [True, True]
+    assert [":16 divides" in result.advice[0], ":15 gives" in result.advice[1]] == [True, True]
     assert (faults(data / "data"), masklint.fix(data / "data").fixed) == ([], [])
 
 

@@ -51,7 +51,7 @@ def test_complex_numbers_are_unreadable(data):
     assert ("unreadable-file", "0.tif") in faults(write_files(data, sound(extension="tif") | radar))
 
 
-@pytest.mark.parametrize(("plain", "kind"), [(1, "classes"), (2, "binary")])
+@pytest.mark.parametrize(("plain", "kind"), [(0, "classes"), (1, "binary")])
 def test_a_black_and_white_set_outvotes_a_noisy_off_white_file(data, plain, kind):
     masks_only(data, resized(shapes(5, [253, 255])), *map(shapes, range(plain)))
     assert masklint.check(data).sets[0].kind == kind

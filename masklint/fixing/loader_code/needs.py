@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from masklint.fixing.loader_code.operations import callee
 from masklint.fixing.loader_code.project import Code
-from masklint.fixing.loader_code.tracing import Function, Place, Trace, Tracer
-from masklint.fixing.loader_code.values import Value, role_of_name
+from masklint.fixing.loader_code.tracing import Budget, Function, Place, Trace, Tracer
+from masklint.fixing.loader_code.values import BORROWED_EXTENSION, Value, role_of_name
 
 _BOTH = {"image", "mask"}
 _SAMPLE_METHODS = {"__getitem__", "__iter__", "__next__"}
@@ -25,6 +25,8 @@ class Evidence(NamedTuple):
 class Needs:
     #: Where masks are read, if any loading code was found.
     loader: Place | None = None
+    #: The files that may hold some, and could not be read.
+    unread: list[str] = field(default_factory=list)
     #: Why it needs a foreground of 255.
     white: Evidence | None = None
     #: Why it needs a mask to have its image's name.
@@ -53,21 +55,25 @@ def find_needs(codes: Iterable[Code]) -> Needs:
         for node in code.tree.body
         if isinstance(node, Function)
     }
-    loaders, transforms = [], []
+    loaders: list[_Unit] = []
+    others: list[_Unit] = []
     for cells in files.values():
         try:
             units = list(_units(cells, shared))
         except RecursionError:  # an expression of thousands of terms
             continue
         reads_images = any("image" in unit.trace.reads for unit in units)
-        loaders += [unit.trace for unit in units if _is_loader(unit, reads_images)]
-        transforms += [unit.trace for unit in units if _is_transform(unit)]
+        for unit in units:
+            (loaders if _is_loader(unit, reads_images) else others).append(unit)
     needs = Needs()
-    for trace in loaders:
-        needs.loader = needs.loader or trace.reads.get("mask")
-        _add_names(needs, trace)
-    if loaders:
-        needs.white = _need_of_white([*loaders, *transforms], files.values())
+    if not loaders:
+        return needs
+    loaders.sort(key=lambda unit: not unit.methods & _SAMPLE_METHODS)  # the aptest to cite
+    needs.loader = next(filter(None, (unit.trace.reads.get("mask") for unit in loaders)), None)
+    for unit in (*loaders, *filter(_lists_samples, others)):
+        _add_names(needs, unit.trace)
+    traces = [unit.trace for unit in (*loaders, *filter(_is_transform, others))]
+    needs.white = _need_of_white(traces, files.values())
     return needs
 
 
@@ -93,18 +99,19 @@ def _units(cells: Sequence[Code], shared: dict[str, tuple[Code, Function]]) -> I
     functions = {name: own for name, own in shared.items() if imported & {name, "*"} or "_" in name}
     functions |= {node.name: (code, node) for code, node in plain}
     known: dict[str, Value] = {}
-    script = Tracer(cells[0], functions, known)
+    budget = Budget()
+    script = Tracer(cells[0], functions, known, budget)
     for script.code in cells:
         script.run(script.code.tree.body)
     yield _Unit("", script.trace)
     for code, node in plain:
-        tracer = Tracer(code, functions, dict(known))
+        tracer = Tracer(code, functions, dict(known), budget)
         tracer.run_function(node)
         yield _Unit(node.name, tracer.trace)
     for code, owner in definitions:
         if isinstance(owner, ast.ClassDef):
             own = {node.name: (code, node) for node in owner.body if isinstance(node, Function)}
-            tracer = Tracer(code, functions | own, dict(known))
+            tracer = Tracer(code, functions | own, dict(known), budget)
             for method in sorted(own, key=lambda method: method != "__init__"):
                 tracer.run_function(own[method][1])
             name = " ".join([owner.name, *map(ast.unparse, owner.bases)])
@@ -128,6 +135,11 @@ def _is_transform(unit: _Unit) -> bool:
     return (called and unit.trace.yields >= _BOTH) or is_dataset or unit.trace.trains
 
 
+def _lists_samples(unit: _Unit) -> bool:
+    """Whether it gathers the paths of masks, for a loader to read."""
+    return not unit.trace.reads and any(path.role == "mask" for _, path in unit.trace.paths)
+
+
 def _need_of_white(traces: Sequence[Trace], files: Iterable[list[Code]]) -> Evidence | None:
     for trace in traces:
         for place, words in trace.dependences:
@@ -143,11 +155,14 @@ def _add_names(needs: Needs, trace: Trace) -> None:
     masks = [(place, path) for place, path in trace.paths if path.role == "mask"]
     images = [path for _, path in trace.paths if path.role != "mask"]
     for place, path in masks:
-        for extension in path.extensions if ".png" not in path.extensions else ():
+        for extension in (
+            path.extensions - {BORROWED_EXTENSION} if ".png" not in path.extensions else ()
+        ):
             needs.extensions.setdefault(extension, Evidence(place, f"opens masks as {extension}"))
     # A name that gets an extension of its own on its way to the mask is only a stem.
     completed = frozenset().union(*(path.names for _, path in masks if path.extensions))
     of_images = frozenset().union(*(path.names for path in images if path.role == "image"))
     for place, path in masks:
-        if not needs.same_name and (path.names & of_images) - completed:
-            needs.same_name = Evidence(place, "opens the mask by its image's name")
+        alike = BORROWED_EXTENSION in path.extensions or (path.names & of_images) - completed
+        if alike and not needs.same_name:
+            needs.same_name = Evidence(place, "gives the mask and its image the same name")

@@ -10,6 +10,7 @@ from masklint.fixing.loader_code.values import Role, Value
 APPENDS = {"append", "extend", "insert"}
 #: These take images with their masks on to training.
 CONSUMERS = {"add", "put", "fit", "train_on_batch", "train_test_split", "TensorDataset", "savez"}
+CONSUMERS |= {"zip", "izip", "from_tensor_slices"}
 LISTINGS = {"listdir", "glob", "iglob", "rglob", "iterdir", "scandir", "walk", "list_files"}
 _READ = re.compile(
     r"imread|imdecode|load_img|read_image|read_file|ReadImage|(default|pil)_loader|flow_from_\w+"
@@ -81,6 +82,12 @@ def operator_dependence(node: ast.expr, left: Value, right: Value) -> str | None
     if mask.role != "mask" or mask.number is not None:
         return None
     if isinstance(node, ast.Compare):
+        if (
+            re.search("rgb|colou?r", ast.unparse(node.comparators[0]), re.I)
+            and not mask.is_text
+            and not other.is_text
+        ):
+            return "compares the mask with a colour"
         return f"compares the mask with {other.number:g}" if _is_cut(other) else None
     operator = node.op if isinstance(node, ast.BinOp) else None
     if isinstance(operator, ast.Div | ast.FloorDiv) and mask is left and _is_cut(right):
@@ -111,8 +118,12 @@ def call_dependence(
         return "passes the mask through ToTensor"
     if not operands or operands[0].role != "mask":
         return None
-    if name in _RESCALING or (name in _DIVISIONS and any(map(_is_white, operands))):
+    if name in _DIVISIONS and any(map(_is_white, operands)):
         return _DIVIDES
+    of_skimage = name in ("resize", "rescale") and _owner_name(call) in ("", "transform", "trans")
+    plain_call = isinstance(call.func, ast.Name) or bool(_owner_name(call))
+    if name in _RESCALING or (of_skimage and plain_call and "preserve_range" not in options):
+        return f"passes the mask through {name}, which divides by 255"
     if name == "convert" and [getattr(own, "value", None) for own in call.args] == ["1"]:
         return "cuts the mask at 128"
     cuts = [own for own in operands[1:2] if _is_cut(own)] if name in _COMPARISONS else []

@@ -7,7 +7,7 @@ import tempfile
 import warnings
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from itertools import pairwise
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,28 +27,30 @@ _MARKERS = {
 _CODE_FOLDERS = {"src", "code", "scripts", "notebooks"}
 _DATA_FOLDER = re.compile(r"data(sets?)?|inputs?", re.IGNORECASE)
 _FOREIGN_FOLDER = re.compile(
-    r"\..*|_?_pycache__|(unit_?)?tests?|benchmarks?|site-packages|dist-packages|node_modules|build|dist|wandb"
+    r"\..*|_?_pycache__|(unit_?)?tests?|benchmarks?|site-packages|dist-packages|node_modules|build|dist"
+    r"|wandb|(ml)?runs|(lightning_)?logs|checkpoints"
     r"|_?vendor(ed)?|(third|3rd)[-_]?party|extern(al)?s?",
     re.IGNORECASE,
 )
 #: A folder with one of these is an environment, or another project.
 _FOREIGN_MARKERS = {".git", "pyvenv.cfg", "conda-meta"}
 _TEST_FILE = re.compile(r"conftest\.py|test_.*\.py|.*_test\.py")
-_TEST_CODE = re.compile(rb"^\s*(def test|(import|from) (pytest|unittest))", re.MULTILINE)
+_TEST_CODE = re.compile(rb"^[ \t]*(def test|(import|from) (pytest|unittest))", re.MULTILINE)
 #: Code with none of these words neither reads nor converts a mask.
 _TELLING = re.compile(rb"mask|label|target|annot|seg|truth|gt|totensor|to_tensor", re.IGNORECASE)
 _HANDLES_PICTURES = re.compile(
-    rb"imread|PIL|load_img|read_image|decode_|flow_from|ToTensor|__getitem__|__call__|\bload\(|255"
+    rb"imread|PIL|load_img|read_(image|file)|glob|decode_|flow_from|ToTensor|__getitem__|__call__|\bload\(|255"
 )
 _LIKELY_LOADER = re.compile(r"data|load|transform|aug|train", re.IGNORECASE)
-_MAGIC = re.compile(r"^(\s*)[%!].*$", re.MULTILINE)
+#: A notebook's magics and shell commands, and Python 2's `print`.
+_NOT_PYTHON_3 = re.compile(rb"^([ \t]*)([%!]|print [^(=]).*$", re.MULTILINE)
 
 #: Without a marker, code that lies further above the data is taken for someone else's.
 _MAX_LEVELS = 4
 #: These cap the work at about a second. A notebook's size is mostly its pictures.
 _MAX_FOLDERS = 2000
 _MAX_FILES = 2000
-_MAX_FILE_BYTES = 50_000_000
+_MAX_FILE_BYTES = 200_000_000
 _MAX_PARSED_BYTES = 2_000_000
 
 
@@ -75,12 +77,13 @@ def projects_of(folder: str) -> list[str]:
     shared = {absolute(Path.home()), absolute(tempfile.gettempdir())}
     chain = ancestors(folder)[:-1]
     chain = chain[: next((at for at, above in enumerate(chain) if above in shared), None)]
-    if top := next((above for above in chain if os.path.exists(join(above, ".git"))), None):
-        return [top, folder]
-    for below, above in pairwise(chain[: _MAX_LEVELS + 1]):
-        if _DATA_FOLDER.fullmatch(name_of(below)) or _holds_code(above):
-            return [above, folder]
-    return chain[:1]
+    repositories = [above for above in chain if os.path.exists(join(above, ".git"))]
+    for at, above in enumerate(chain[: _MAX_LEVELS + 1]):
+        is_data = any(_DATA_FOLDER.fullmatch(name_of(own)) for own in (above, parent(above)))
+        holds_data = at and _DATA_FOLDER.fullmatch(name_of(chain[at - 1]))
+        if not is_data and (holds_data or _holds_code(above)):
+            return [*repositories[:1], above, folder]
+    return [*repositories[:1], *chain[:1]]
 
 
 def _holds_code(folder: str) -> bool:
@@ -96,21 +99,30 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def read_code(projects: Iterable[str], data_folders: Collection[str]) -> Iterator[Code]:
-    """Yield the code that may load masks, the likeliest first. What does not parse is left out."""
-    paths = [path for top in projects for path in _code_files(top, data_folders)]
-    room = _MAX_PARSED_BYTES
-    for path in sorted(
-        dict.fromkeys(paths), key=lambda path: not _LIKELY_LOADER.search(name_of(path))
-    ):
+def read_code(
+    projects: Iterable[str], data_folders: Collection[str], unread: list[str] | None = None
+) -> Iterator[Code]:
+    """Yield the code that may load masks, the likeliest first.
+
+    Files that may too, but do not parse or do not fit under the cap, are added to `unread`.
+    """
+    paths = dict.fromkeys(
+        path for top in dict.fromkeys(projects) for path in _code_files(top, data_folders)
+    )
+    room, unread = _MAX_PARSED_BYTES, [] if unread is None else unread
+    for path in sorted(paths, key=lambda path: not _LIKELY_LOADER.search(name_of(path)))[
+        :_MAX_FILES
+    ]:
         cells = _cells(path)
         whole = b"\n".join(cells.values())
         is_test = _TEST_FILE.fullmatch(name_of(path)) and _TEST_CODE.search(whole)
-        telling = _TELLING.search(whole) and _HANDLES_PICTURES.search(whole)
-        if telling and not is_test and len(whole) <= room:
-            room -= len(whole)
-            trees = ((number, _parse(source)) for number, source in cells.items())
-            yield from (Code(path, tree, number) for number, tree in trees if tree)
+        if is_test or not (_TELLING.search(whole) and _HANDLES_PICTURES.search(whole)):
+            continue
+        fits = len(whole) <= room
+        room -= len(whole) * fits
+        trees = {number: _parse(source) for number, source in cells.items() if fits}
+        yield from (Code(path, tree, number) for number, tree in trees.items() if tree)
+        unread += [] if any(trees.values()) else [path]
 
 
 def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
@@ -121,7 +133,7 @@ def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
             break
         folder = waiting.popleft()
         entries = _entries(folder)
-        if folder != top and _is_foreign(folder, {entry.name for entry in entries}):
+        if folder != top and _is_foreign(folder, {entry.name for entry in entries}, top):
             continue
         for entry in entries:
             path = join(folder, entry.name)
@@ -129,12 +141,13 @@ def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
                 found.append(path)
             elif entry.is_dir(follow_symlinks=False) and not _FOREIGN_FOLDER.fullmatch(entry.name):
                 waiting += [path] if path not in data_folders else []
-    return found[:_MAX_FILES]
+    return found
 
 
-def _is_foreign(folder: str, names: set[str]) -> bool:
+def _is_foreign(folder: str, names: set[str], top: str) -> bool:
     # What lies in `data/` is a download, unless it is a package of the project's own.
-    downloaded = _DATA_FOLDER.fullmatch(name_of(parent(folder))) and "__init__.py" not in names
+    in_data = parent(folder) != top and _DATA_FOLDER.fullmatch(name_of(parent(folder)))
+    downloaded = in_data and "__init__.py" not in names
     return bool(downloaded) or not _FOREIGN_MARKERS.isdisjoint(names)
 
 
@@ -147,15 +160,18 @@ def _cells(path: str) -> dict[int, bytes]:
     except (OSError, ValueError, RecursionError):
         return {}
     return {
-        number: _MAGIC.sub(r"\1pass", "".join(cell.source)).encode()
+        number: "".join(cell.source).encode(errors="replace")
         for number, cell in enumerate(cells, 1)
         if cell.cell_type == "code"
     }
 
 
 def _parse(source: bytes) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of escapes in the user's strings
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    for text in (source, _NOT_PYTHON_3.sub(rb"\1pass", source)):
+        # The warnings are of escapes in the user's strings.
+        with (
+            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            return ast.parse(text)
+    return None

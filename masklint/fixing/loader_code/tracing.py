@@ -24,6 +24,7 @@ from masklint.fixing.loader_code.operations import (
 )
 from masklint.fixing.loader_code.project import Code
 from masklint.fixing.loader_code.values import (
+    BORROWED_EXTENSION,
     UNKNOWN,
     Role,
     Value,
@@ -35,10 +36,12 @@ from masklint.fixing.loader_code.values import (
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAX_CALL_DEPTH = 3
-#: Bounds the work of following calls, which may branch at each level.
-_MAX_CALLS = 200
+#: Bounds the work of following calls, which may branch at each level, for a whole file.
+_MAX_FOLLOWED_LINES = 10_000
 _FOLDER_NAME = re.compile(r"dir|root|folder|base|^self$|^(data_?)?path$|mode|split|phase", re.I)
 _JOINS = {"join", "joinpath", "format", "replace", "regex_replace", "sub", "with_suffix"}
+#: `tf.image` is no image.
+_LIBRARIES = {"tf", "tensorflow", "keras", "K", "torch", "skimage", "mx", "preprocessing"}
 _FACTS = {"shape", "size", "ndim", "dtype", "width", "height", "mode"}
 #: These give one number for a whole array, unless they are given an axis.
 _SUMMARIES = {"len", "sum", "mean", "count_nonzero", "range", "isinstance"}
@@ -68,16 +71,25 @@ class Trace:
     trains: bool = False
 
 
+@dataclass
+class Budget:
+    lines: int = _MAX_FOLLOWED_LINES
+
+
 class Tracer:
     def __init__(
-        self, code: Code, functions: Mapping[str, tuple[Code, Function]], known: dict[str, Value]
+        self,
+        code: Code,
+        functions: Mapping[str, tuple[Code, Function]],
+        known: dict[str, Value],
+        budget: Budget,
     ) -> None:
         """`known` are the values of names so far. Attributes of `self` are stored there."""
         self.trace, self.code = Trace(), code
-        self._functions, self._known = functions, known
+        self._functions, self._known, self._budget = functions, known, budget
         self._names = ChainMap(known)
         self._returned: list[Value] = []
-        self._calls = self._depth = self._collected = 0
+        self._depth = self._collected = 0
         #: The role of the name that the present statement assigns to.
         self._assigning: Role | None = None
 
@@ -238,7 +250,9 @@ class Tracer:
             return self._names[key]
         if isinstance(node, ast.Name):
             return UNKNOWN if node.id.istitle() else of_name(node.id)  # `Image` is no image
-        if node.attr in _FACTS:
+        if node.attr == "suffix" and not key:
+            return Value(extensions=frozenset([BORROWED_EXTENSION]), is_text=True)
+        if node.attr in _FACTS or _key(node.value) in _LIBRARIES:
             return UNKNOWN
         owner, own = UNKNOWN if key else self._value(node.value), of_name(node.attr)
         names = frozenset() if node.attr == "stem" else owner.names
@@ -250,7 +264,8 @@ class Tracer:
             return Value(self._value(node.value).role, is_text=True)
         column = [node.slice, *getattr(node.slice, "elts", ())][-1]
         if not isinstance(column, ast.Constant):
-            return self._element(node.value)._replace(number=None)
+            element = self._element(node.value)._replace(number=None)
+            return Value(element.role) if isinstance(node.slice, ast.Tuple) else element
         # Two columns of a table hold different names.
         whole = self._value(node.value)
         names = frozenset((name, column.value) for name in whole.names)
@@ -265,6 +280,10 @@ class Tracer:
         value = self._value(node.elt)
         wanted = frozenset().union(*(own.extensions for own in filters))
         value = value._replace(extensions=value.extensions or wanted)
+        if any(
+            own.role == "mask" and own.is_text for own in filters
+        ):  # it sorts one listing in two
+            value = value._replace(names=frozenset([id(node)]))
         self._note_path(node, value._replace(role=self._assigning or value.role))
         self.trace.yields.add(self._assigning or value.role)
         return value
@@ -341,15 +360,16 @@ class Tracer:
     def _follow(self, name: str, arguments: list[Value], options: dict[str, Value]) -> Value:
         code, function = self._functions[name]
         fallback = Value(role_of_name(name) or merged(arguments).role)
-        if self._depth >= _MAX_CALL_DEPTH or self._calls >= _MAX_CALLS:
+        if self._depth >= _MAX_CALL_DEPTH or self._budget.lines <= 0:
             return fallback
+        self._budget.lines -= (function.end_lineno or function.lineno) - function.lineno + 1
         names = [own.arg for own in function.args.args if own.arg not in ("self", "cls")]
         given = dict(zip(names, arguments, strict=False)) | options
         if names and names[0] in given and not given[names[0]].role:
             role = role_of_name(name) or self._assigning
             given[names[0]] = given[names[0]]._replace(role=role)
         outer = self.code, self._assigning
-        self.code, self._depth, self._calls = code, self._depth + 1, self._calls + 1
+        self.code, self._depth = code, self._depth + 1
         collected = self._collected
         value = self.run_function(function, given)
         (self.code, self._assigning), self._depth = outer, self._depth - 1
@@ -363,7 +383,9 @@ class Tracer:
 def _joined(parts: Sequence[Value]) -> Value:
     """Return a path made of parts. The last extension is its own."""
     extensions = next((part.extensions for part in reversed(parts) if part.extensions), None)
-    return merged(parts)._replace(extensions=extensions or frozenset(), is_path=True)
+    # The folder says whose path it is, wherever the file's name came from.
+    role = merged(part for part in parts if not part.names).role or merged(parts).role
+    return merged(parts)._replace(role=role, extensions=extensions or frozenset(), is_path=True)
 
 
 def _key(node: ast.expr) -> str:

@@ -38,6 +38,8 @@ class Value(NamedTuple):
 
 
 UNKNOWN = Value()
+#: Stands among a value's extensions for that of another file.
+BORROWED_EXTENSION = "*"
 
 
 @lru_cache(1 << 12)

@@ -21,7 +21,8 @@ class AreaOutlier(Rule):
     It may be a stray click, a leaked flood fill or a mask of something else.
 
     ## How to fix it
-    Look at it beside its image. If it is right, accept it with `masklint baseline`.
+    Look at it beside its image. If it is right, accept it with
+    `masklint baseline --select area-outlier`.
     """
 
     name = "area-outlier"

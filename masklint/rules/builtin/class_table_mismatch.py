@@ -27,7 +27,9 @@ class ClassTableMismatch(Rule):
         scheme = masks.scheme
         if scheme.table_misfit:
             details = {"table": masks.show(scheme.table)}
-            problem = Problem(masks.layout.folder, scheme.table_misfit, details)
+            problem = Problem(
+                masks.layout.folder, scheme.table_misfit, details, gist=scheme.table_misfit
+            )
             problem.related = (scheme.table,)
             if is_binding(scheme.table):
                 problem.severity = "error"

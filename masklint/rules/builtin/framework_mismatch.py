@@ -52,7 +52,10 @@ class FrameworkMismatch(Rule):
             details = {"profile": profile.title}
             if reason := _why_not_fixable(faults, masks):
                 details["not_fixable"] = reason
-            yield Problem(masks.layout.folder, "; ".join(f.words for f in faults), details)
+            gist = "; ".join(fault.words.partition(" (")[0] for fault in faults)
+            yield Problem(
+                masks.layout.folder, "; ".join(f.words for f in faults), details, gist=gist
+            )
 
 
 def _why_not_fixable(faults: list[_Fault], masks: MaskSet) -> str | None:

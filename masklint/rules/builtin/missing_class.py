@@ -41,7 +41,7 @@ class MissingClass(Rule):
                 for split, values in list(absent.items())[:_MAX_NAMED_SPLITS]
             )
             details = {s.name: [scheme.code(v) for v in values] for s, values in absent.items()}
-            yield Problem(masks.layout.folder, message, {"absent": details})
+            yield Problem(masks.layout.folder, message, {"absent": details}, gist=str(details))
 
 
 def _absent_classes(masks: MaskSet) -> dict[Split, list[Value]]:

@@ -3,7 +3,10 @@ from collections.abc import Iterator, Sequence
 from masklint.model.finding import Finding
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.schemes.graded import is_scan
+from masklint.storage.paths import is_within
 from masklint.wording import count
+
+_ANY_TASKS_WORDS = {"gt", "target", "targets", "truth", "groundtruth"}
 
 
 class NotAMask(Rule):
@@ -27,10 +30,18 @@ class NotAMask(Rule):
     headline = "{files} among the masks look{s} like a photo or scan"
     judges_non_masks = True
 
+    def check_dataset(self, sets: Sequence[MaskSet]) -> Iterator[tuple[MaskSet, Problem]]:
+        labels = [masks for masks in sets if masks.scheme.kind != "continuous"]
+        for masks in sets:
+            if masks not in labels and labels and _is_another_tasks(masks, labels):
+                yield masks, _continuous_maps(masks, "they are photos or scans")
+            else:
+                yield from ((masks, problem) for problem in self.check(masks))
+
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         continuous = masks.scheme.kind == "continuous"
         if continuous and 2 * sum(is_scan(s.record) for s in masks.samples) <= len(masks.samples):
-            yield _continuous_maps(masks)
+            yield _continuous_maps(masks, "")
             return
         for sample in masks.samples:
             record = sample.record
@@ -41,15 +52,22 @@ class NotAMask(Rule):
 
     def heading(self, findings: Sequence[Finding]) -> str:
         if "range" in findings[0].details:
-            return "these files are continuous maps, not masks"
+            return "these files are not masks"
         return super().heading(findings)
 
 
-def _continuous_maps(masks: MaskSet) -> Problem:
+def _is_another_tasks(masks: MaskSet, labels: Sequence[MaskSet]) -> bool:
+    """Denoising has a `gt` or a `target` too. Here the project's masks lie elsewhere."""
+    root, records = masks.layout.root, [sample.record for sample in masks.samples]
+    apart = not any(is_within(other.layout.folder, root) for other in labels)
+    named = not masks.layout.words.isdisjoint(_ANY_TASKS_WORDS) and not masks.layout.declared
+    return apart and named and all(map(is_scan, records))
+
+
+def _continuous_maps(masks: MaskSet, photos: str) -> Problem:
     tallies = [sample.record.tally for sample in masks.samples]
     low, high = min(tally.low for tally in tallies), max(tally.high for tally in tallies)
-    message = (
-        f"their values run smoothly from {low:.5g} to {high:.5g}, as depth or distance does, so "
-        "they are not masks and were left alone. If they are soft masks, pass --kind soft"
-    )
+    what = photos or f"their values run smoothly from {low:.5g} to {high:.5g}, as depth does"
+    message = f"{what}, so they are not masks and were left alone"
+    message += "" if photos else ". If they are soft masks, pass --kind soft"
     return Problem(masks.layout.folder, message, {"range": [low, high]}, severity="warning")

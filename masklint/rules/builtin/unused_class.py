@@ -40,7 +40,7 @@ class UnusedClass(Rule):
                     f"never occur{'s' * (len(unused) == 1)}: {some(unused, 5, scheme.label)}"
                 )
                 details = {"classes": [scheme.code(value) for value in unused]}
-                yield first, Problem(first.layout.folder, message, details)
+                yield first, Problem(first.layout.folder, message, details, gist=str(details))
 
 
 def _has_own_classes(masks: MaskSet) -> bool:
