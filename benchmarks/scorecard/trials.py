@@ -23,7 +23,8 @@ def seeded(*parts):
 
 @contextlib.contextmanager
 def scratch():
-    with tempfile.TemporaryDirectory() as folder:
+    # `fix` reads the code of the working directory, which is no part of a trial.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         (data := Path(folder, "data")).mkdir()
         yield data
 

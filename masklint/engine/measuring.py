@@ -1,5 +1,6 @@
 """Getting the record of each file: from this run, from the cache, or from a worker."""
 
+import contextlib
 import hashlib
 import os
 import sys
@@ -72,6 +73,24 @@ class Measurer:
         """Each item is an image, then its masks."""
         rules = [*self.jobs.image_rules, *self.jobs.pair_rules]
         return self._run(self.jobs.deep, rules, DeepRecord, items, "Decoding images")
+
+    def of_files(
+        self, job: Callable[[Sequence[str]], Measured], paths: Sequence[str], kind: type[Measured]
+    ) -> Measured:
+        """Return what `job` makes of some files on the disk, cached until one of them changes."""
+        states = [(path, Storage().stamp(path)) for path in paths]
+        if not self._cache or not paths or not all(state for _, state in states):
+            return job(paths)
+        key, stamp = (
+            self._job_key(job.__name__, []),
+            hashlib.sha256(ascii(states).encode()).hexdigest(),
+        )
+        if cached := self._cache.load(key, {paths[0]: stamp}):
+            return msgpack.decode(cached[paths[0]], type=kind)
+        result = job(paths)
+        with contextlib.suppress(UnicodeError):  # a name that is no text
+            self._store(key, [(paths[0], stamp, msgpack.encode(result))])
+        return result
 
     def _run(
         self,

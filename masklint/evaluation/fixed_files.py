@@ -44,7 +44,7 @@ class FixPreview:
             for layout, scheme in schemes.items()
         }
         self._audit = Audit(run.settings, replace(survey, sets=list(self._sets.values())), {}, [])
-        self._loader = LoaderNeeds(self._audit)
+        self._loader = LoaderNeeds(self._audit, run.measurer)
 
     def of(self, layout: SetLayout, refused: Collection[str]) -> FixedFiles:
         """`refused` are the masks that could not be cleaned."""

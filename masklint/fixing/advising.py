@@ -64,7 +64,7 @@ def _likely_profile(audit: Audit, run: Run) -> tuple[str, str] | None:
 class _Adviser:
     def __init__(self, audit: Audit, run: Run) -> None:
         self._audit, self._run = audit, run
-        self._loader = LoaderNeeds(audit)
+        self._loader = LoaderNeeds(audit, run.measurer)
         self._choices: dict[str, Choice] = {}
 
     def _earlier(self, masks: MaskSet) -> Choice:

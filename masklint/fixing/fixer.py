@@ -91,7 +91,11 @@ class Fixer:
                 m: earlier_choice(m, settings, backup_dir, migrate) for m in audit.sets
             }
             self._planner = Planner(
-                audit, self._run, self._options, self._earlier, LoaderNeeds(audit)
+                audit,
+                self._run,
+                self._options,
+                self._earlier,
+                LoaderNeeds(audit, self._run.measurer),
             )
             plans = self._planner.plan_all()
             self._mind_earlier_renames(plans)

@@ -1,23 +1,23 @@
 """What the user's loader needs of one set. `fix`, `check` and the report all ask here."""
 
 import os
-from dataclasses import replace
 from functools import cached_property
 
+from masklint.engine.measuring import Measurer
 from masklint.engine.run import Audit
 from masklint.fixing.loader_code.needs import Evidence, Needs, find_needs
-from masklint.fixing.loader_code.project import projects_of, read_code
+from masklint.fixing.loader_code.project import code_files, projects_of
 from masklint.fixing.loader_code.tracing import Place
 from masklint.rules import MaskSet
 from masklint.storage.local import split_extension
-from masklint.storage.paths import absolute, join
+from masklint.storage.paths import absolute, ancestors, parent
 
 
 class LoaderNeeds:
-    """Reads a project's code when it is first asked, which most runs never do."""
+    """Reads a project's code when it is first asked, and caches what it finds."""
 
-    def __init__(self, audit: Audit) -> None:
-        self._audit = audit
+    def __init__(self, audit: Audit, measurer: Measurer) -> None:
+        self._audit, self._measurer = audit, measurer
         self._by_projects: dict[tuple[str, ...], Needs] = {}
 
     @cached_property
@@ -25,16 +25,14 @@ class LoaderNeeds:
         """Listing them again would cost as much as discovery did."""
         listings = [layout.listing for layout in self._audit.survey.layouts]
         with_code = {
-            path.rpartition("/")[0]
+            above
             for listing in listings
             for path in listing.others
             if path.endswith((".py", ".ipynb"))
+            for above in ancestors(parent(path))
         }
         groups = (group for layout in self._audit.survey.layouts for group in layout.groups)
-        folders = {group.folder for group in groups}
-        return {
-            at for at in folders if not any(join(own, "").startswith(f"{at}/") for own in with_code)
-        }
+        return {group.folder for group in groups} - with_code
 
     def _of(self, masks: MaskSet) -> Needs:
         here = absolute(os.getcwd())
@@ -42,9 +40,8 @@ class LoaderNeeds:
             return Needs()
         projects = tuple(dict.fromkeys([*projects_of(masks.layout.root), *projects_of(here)]))
         if projects not in self._by_projects:
-            unread: list[str] = []
-            needs = find_needs(read_code(projects, self._data_folders, unread))
-            self._by_projects[projects] = replace(needs, unread=unread)
+            paths = code_files(projects, self._data_folders)
+            self._by_projects[projects] = self._measurer.of_files(find_needs, paths, Needs)
         return self._by_projects[projects]
 
     def white(self, masks: MaskSet) -> str | None:

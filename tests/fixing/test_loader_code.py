@@ -1,6 +1,7 @@
 """`fix` reads the project's loading code, and keeps what that needs."""
 
 import json
+import os
 import runpy
 import textwrap
 
@@ -9,7 +10,7 @@ import pytest
 
 import masklint
 from masklint.fixing.loader_code.needs import find_needs
-from masklint.fixing.loader_code.project import read_code
+from masklint.fixing.loader_code.project import code_files
 from masklint.testing import write_files
 from tests.drawing import PROJECT, faults, load, saved, shapes, sound
 
@@ -41,7 +42,7 @@ def dataset(path=SORTED, step="pass"):
 
 def needs_of(folder, code, name="data.py"):
     write_files(folder, {name: textwrap.dedent(code).encode()})
-    return find_needs(read_code([folder.as_posix()], ()))
+    return find_needs(code_files([folder.as_posix()], ()))
 
 
 @pytest.mark.parametrize(
@@ -261,6 +262,16 @@ def test_a_neighbours_code_does_not_count(monkeypatch, tmp_path):
     write_files(tmp_path / "other", {"data.py": dataset(step="mask = mask / 255").encode()})
     monkeypatch.chdir(write_files(tmp_path / "thyroid", sound()))
     assert masklint.fix().sets[0].foreground == 1
+
+
+def test_what_was_found_is_cached_until_the_code_changes(data):
+    def foreground(step, age):
+        write_files(data, {"data.py": dataset(step=step).encode()})
+        os.utime(data / "data.py", (age, age))
+        return [masklint.fix(data, dry_run=True).sets[0].foreground for _ in range(2)]
+
+    project(data, "")
+    assert [foreground("mask /= 255", 1000), foreground("pass", 2000)] == [[255, 255], [1, 1]]
 
 
 def test_the_options_win(data):

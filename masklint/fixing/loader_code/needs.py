@@ -3,11 +3,11 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from masklint.fixing.loader_code.operations import callee
-from masklint.fixing.loader_code.project import Code
+from masklint.fixing.loader_code.project import Code, parse, read_sources
 from masklint.fixing.loader_code.tracing import Budget, Function, Place, Trace, Tracer
 from masklint.fixing.loader_code.values import BORROWED_EXTENSION, Value, role_of_name
 
@@ -44,7 +44,19 @@ class _Unit(NamedTuple):
     methods: frozenset[str] = frozenset()
 
 
-def find_needs(codes: Iterable[Code]) -> Needs:
+def find_needs(paths: Iterable[str]) -> Needs:
+    """Return what the code in these files needs."""
+    sources = list(read_sources(paths))
+    # Most of a project matters only if one of the few files that read pictures is a loader.
+    readers, unread = parse(source for source in sources if source.reads_pictures)
+    needs = _needs_of(readers)
+    if needs is not None and (others := [s for s in sources if not s.reads_pictures]):
+        needs = _needs_of([*readers, *parse(others)[0]])
+    return replace(needs or Needs(), unread=unread)
+
+
+def _needs_of(codes: Iterable[Code]) -> Needs | None:
+    """Return None if there is no loading code."""
     files: dict[str, list[Code]] = defaultdict(list)
     for code in codes:
         files[code.path].append(code)
@@ -65,9 +77,9 @@ def find_needs(codes: Iterable[Code]) -> Needs:
         reads_images = any("image" in unit.trace.reads for unit in units)
         for unit in units:
             (loaders if _is_loader(unit, reads_images) else others).append(unit)
-    needs = Needs()
     if not loaders:
-        return needs
+        return None
+    needs = Needs()
     loaders.sort(key=lambda unit: not unit.methods & _SAMPLE_METHODS)  # the aptest to cite
     needs.loader = next(filter(None, (unit.trace.reads.get("mask") for unit in loaders)), None)
     for unit in (*loaders, *filter(_lists_samples, others)):
@@ -81,7 +93,7 @@ def _units(cells: Sequence[Code], shared: dict[str, tuple[Code, Function]]) -> I
     definitions = [
         (code, node)
         for code in cells
-        for node in ast.walk(code.tree)
+        for node in _statements(code.tree)
         if isinstance(node, Function | ast.ClassDef)
     ]
     methods = {
@@ -92,7 +104,7 @@ def _units(cells: Sequence[Code], shared: dict[str, tuple[Code, Function]]) -> I
     imported = {
         alias.name
         for code in cells
-        for node in ast.walk(code.tree)
+        for node in _statements(code.tree)
         if isinstance(node, ast.ImportFrom)
         for alias in node.names
     }
@@ -116,6 +128,14 @@ def _units(cells: Sequence[Code], shared: dict[str, tuple[Code, Function]]) -> I
                 tracer.run_function(own[method][1])
             name = " ".join([owner.name, *map(ast.unparse, owner.bases)])
             yield _Unit(name, tracer.trace, frozenset(own))
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield all that is nested in a node but for expressions, which are most of a tree."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from _statements(child)
 
 
 def _is_loader(unit: _Unit, file_reads_images: bool) -> bool:

@@ -38,9 +38,11 @@ _TEST_FILE = re.compile(r"conftest\.py|test_.*\.py|.*_test\.py")
 _TEST_CODE = re.compile(rb"^[ \t]*(def test|(import|from) (pytest|unittest))", re.MULTILINE)
 #: Code with none of these words neither reads nor converts a mask.
 _TELLING = re.compile(rb"mask|label|target|annot|seg|truth|gt|totensor|to_tensor", re.IGNORECASE)
-_HANDLES_PICTURES = re.compile(
-    rb"imread|PIL|load_img|read_(image|file)|glob|decode_|flow_from|ToTensor|__getitem__|__call__|\bload\(|255"
+_READS_PICTURES = re.compile(
+    rb"(imread|imdecode|ReadImage|(Image|rasterio|rio)\.open|(np|nib|nibabel|numpy)\.load|flow_from"
+    rb"|load_im|load_mask|read_(image|file)|decode_(png|jpeg|image)|(default|pil)_loader)\w*\s*[(,)]"
 )
+_CONVERTS = re.compile(rb"255|12[78]|[tT]o_?[tT]ensor|glob|listdir|resize|__getitem__")
 _LIKELY_LOADER = re.compile(r"data|load|transform|aug|train", re.IGNORECASE)
 #: A notebook's magics and shell commands, and Python 2's `print`.
 _NOT_PYTHON_3 = re.compile(rb"^([ \t]*)([%!]|print [^(=]).*$", re.MULTILINE)
@@ -52,6 +54,13 @@ _MAX_FOLDERS = 2000
 _MAX_FILES = 2000
 _MAX_FILE_BYTES = 200_000_000
 _MAX_PARSED_BYTES = 2_000_000
+
+
+class Source(NamedTuple):
+    path: str
+    #: The text of each cell, by its number.
+    cells: dict[int, bytes]
+    reads_pictures: bool
 
 
 class Code(NamedTuple):
@@ -99,33 +108,37 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def read_code(
-    projects: Iterable[str], data_folders: Collection[str], unread: list[str] | None = None
-) -> Iterator[Code]:
-    """Yield the code that may load masks, the likeliest first.
+def code_files(projects: Iterable[str], data_folders: Collection[str]) -> list[str]:
+    """Return the projects' own code, the likeliest to load masks first."""
+    found = (path for top in dict.fromkeys(projects) for path in _files_below(top, data_folders))
+    paths = sorted(dict.fromkeys(found), key=lambda path: not _LIKELY_LOADER.search(name_of(path)))
+    return paths[:_MAX_FILES]
 
-    Files that may too, but do not parse or do not fit under the cap, are added to `unread`.
-    """
-    paths = dict.fromkeys(
-        path for top in dict.fromkeys(projects) for path in _code_files(top, data_folders)
-    )
-    room, unread = _MAX_PARSED_BYTES, [] if unread is None else unread
-    for path in sorted(paths, key=lambda path: not _LIKELY_LOADER.search(name_of(path)))[
-        :_MAX_FILES
-    ]:
+
+def read_sources(paths: Iterable[str]) -> Iterator[Source]:
+    """Yield the files that may handle masks, and are no tests."""
+    for path in paths:
         cells = _cells(path)
         whole = b"\n".join(cells.values())
         is_test = _TEST_FILE.fullmatch(name_of(path)) and _TEST_CODE.search(whole)
-        if is_test or not (_TELLING.search(whole) and _HANDLES_PICTURES.search(whole)):
-            continue
-        fits = len(whole) <= room
-        room -= len(whole) * fits
-        trees = {number: _parse(source) for number, source in cells.items() if fits}
-        yield from (Code(path, tree, number) for number, tree in trees.items() if tree)
+        reads = bool(_READS_PICTURES.search(whole))
+        if not is_test and (reads or _CONVERTS.search(whole)) and _TELLING.search(whole):
+            yield Source(path, cells, reads)
+
+
+def parse(sources: Iterable[Source]) -> tuple[list[Code], list[str]]:
+    """Return the code, and the files that do not parse or do not fit under the cap."""
+    room, codes, unread = _MAX_PARSED_BYTES, [], []
+    for path, cells, _ in sources:
+        size = sum(map(len, cells.values()))
+        trees = {number: _parse(text) for number, text in cells.items() if size <= room}
+        room -= size * bool(trees)
+        codes += [Code(path, tree, number) for number, tree in trees.items() if tree]
         unread += [] if any(trees.values()) else [path]
+    return codes, unread
 
 
-def _code_files(top: str, data_folders: Collection[str]) -> list[str]:
+def _files_below(top: str, data_folders: Collection[str]) -> list[str]:
     """Return the nearest files first, so that a cap leaves out the deepest."""
     waiting, found = deque([top]), []
     for _ in range(_MAX_FOLDERS):

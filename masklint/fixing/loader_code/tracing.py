@@ -37,7 +37,7 @@ from masklint.fixing.loader_code.values import (
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAX_CALL_DEPTH = 3
 #: Bounds the work of following calls, which may branch at each level, for a whole file.
-_MAX_FOLLOWED_LINES = 10_000
+_MAX_FOLLOWED_LINES = 3000
 _FOLDER_NAME = re.compile(r"dir|root|folder|base|^self$|^(data_?)?path$|mode|split|phase", re.I)
 _JOINS = {"join", "joinpath", "format", "replace", "regex_replace", "sub", "with_suffix"}
 #: `tf.image` is no image.
