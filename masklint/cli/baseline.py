@@ -19,6 +19,9 @@ def command(paths: tuple[str, ...], reason: str, **given: Any) -> None:
 
     with working() as running:
         target, accepted = write_baseline(paths, reason, **given, **running)
+    if not accepted:
+        say(f"There is no finding to accept. {printable(target)} is up to date.")
+        return
     say(
         f"Accepted {count(len(accepted), 'finding')} in {printable(target)}. Commit that file. "
         "An entry lapses when its file changes."
@@ -27,6 +30,7 @@ def command(paths: tuple[str, ...], reason: str, **given: Any) -> None:
         rules = some([f"{number:,} {rule}" for rule, number in errors.most_common()])
         say(
             f"That includes {count(errors.total(), 'error')} ({printable(rules)}), which will "
-            "still harm training. To accept only some findings, delete those entries and pass "
-            "--select RULE."
+            "still harm training."
         )
+        if not given["select"]:
+            say("To accept only some findings, delete those entries and pass --select RULE.")

@@ -33,7 +33,7 @@ def command(
     paths = [path] if path else []
     output = output or ("audit.html" if output_format == "html" else None)
     if output:
-        refuse_destination(output, output_format)
+        refuse_destination(output)
     with working() as running:
         text, audit = build_report(
             paths, given | running, output_format, not no_images, partial(suggest, paths, given)

@@ -119,9 +119,10 @@ def _add_commit(change: Change, repository: Repository, span: _Range) -> None:
         changes = pool.submit(repository.changes, *span)
         on_disk = pool.submit(repository.changes_on_disk, span.tip)
         unwatched, untracked = pool.submit(repository.unwatched), pool.submit(repository.untracked)
+        stray = pool.submit(repository.ignored_beside_tracked)
     reader, storage = ObjectReader(repository.git), change.storage
     held: dict[str, Entry | None] = dict.fromkeys(filter(is_raster_name, untracked.result()))
-    held |= unwatched.result()
+    held |= dict.fromkeys(stray.result()) | unwatched.result()
     for path, (old, new) in on_disk.result().items():
         # After `git add -N`, the index has an empty file that no commit will.
         intended = old and not new and old.object_id.startswith(_EMPTY_FILE)
@@ -134,7 +135,7 @@ def _add_commit(change: Change, repository: Repository, span: _Range) -> None:
 
     deleted = [path for path, (_, new) in changes.result().items() if not new]
     # Those that git now ignores were handed over to DVC or the like.
-    handed_over = repository.ignored_among(list(filter(os.path.isfile, deleted)))
+    handed_over = repository.ignored_among(list(filter(os.path.isfile, deleted))) - stray.result()
     for path, (old, new) in changes.result().items():
         earlier = Stored(old, reader) if old and old.mode != SUBMODULE else None
         if new and new.mode == SUBMODULE:

@@ -13,6 +13,8 @@ from masklint.repair.obstacles import likely_refusal, rewrite_obstacle
 from masklint.rules import Clean, MaskSet, Problem, Rule
 from masklint.storage.paths import compile_globs
 
+_MAX_STRAY_PICTURES = 2
+
 
 def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) -> list[Finding]:
     """The findings in a fixed order, with absolute paths."""
@@ -42,8 +44,24 @@ def judge(sets: Sequence[MaskSet], rules: Sequence[Rule], settings: Settings) ->
         for path, (masks, problem) in found[rule.name].items():
             if not any(path in cause for cause in causes) and not any(m(path) for m in ignored):
                 findings.append(_finding(rule, problem, masks, settings))
+    _soften_guesses(findings, sets, settings)
     findings.sort(key=lambda finding: (finding.path, finding.rule))
     return findings
+
+
+def _soften_guesses(
+    findings: Sequence[Finding], sets: Sequence[MaskSet], settings: Settings
+) -> None:
+    """Beside a known set, a picture or two that only look like masks cannot fail the run."""
+    guesses = {
+        masks.name
+        for masks in sets
+        if 0 < len(masks.guessed) == len(masks.layout.pairs) <= _MAX_STRAY_PICTURES
+    }
+    if guesses and any(len(masks.guessed) < len(masks.layout.pairs) for masks in sets):
+        for finding in findings:
+            if finding.set_name in guesses and finding.rule not in settings.levels:
+                finding.severity = "warning"
 
 
 def merge_alike(

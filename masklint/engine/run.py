@@ -99,11 +99,21 @@ class Run:
         survey = self.survey()
         sets = {masks.name: masks for masks in survey.sets}
         findings = judge(survey.sets, self.rules, self.settings)
-        findings = [f for f in findings if survey.scope.touches(f, sets[f.set_name])]
+        scope, rules = survey.scope, {rule.name: rule for rule in self.rules}
+        mostly_changed = {
+            name
+            for name, masks in (sets.items() if self.change else ())
+            if 2 * len(scope.masks(masks.layout)) > len(masks.layout.pairs)
+        }
+        findings = [
+            f
+            for f in findings
+            if scope.touches(f, sets[f.set_name])
+            or (f.set_name in mostly_changed and rules[f.rule].blames_minority)
+        ]
         accepted: list[Finding] = []
         if self.settings.baseline and findings:
             findings, accepted = split_by_baseline(findings, survey.sets, self.measurer)
-        rules = {rule.name: rule for rule in self.rules}
         return Audit(self.settings, survey, rules, findings, accepted)
 
 

@@ -38,6 +38,10 @@ class NothingToScoreError(MasklintError):
     pass
 
 
+#: No model that has learnt anything gets fewer pixels right.
+_INVERTED_ACCURACY = 0.2
+
+
 class _Work(NamedTuple):
     """What has been counted of one set."""
 
@@ -115,6 +119,11 @@ class Evaluator:
         if encoding:
             result.prediction_scale = encoding.reading.describe()
             self._notes += encoding_notes(encoding, scheme, contents, result)
+        if fixed and encoding and (result.after["accuracy"] or 0) < _INVERTED_ACCURACY:
+            self._notes.append(
+                f"Most pixels of {layout.name} are predicted wrongly. The predictions may be "
+                "inverted, or have the foreground's plane first."
+            )
         if fixed and scheme.kind != "instances" and fixed.background == 0:
             result.foreground = int(fixed.foreground)
             result.losing_readings = losing_readings(fixed.foreground)

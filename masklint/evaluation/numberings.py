@@ -181,5 +181,7 @@ def explain_misfit(folder: FolderValues, scheme: Scheme) -> str:
         )
     return (
         f"the predictions hold {values}, and nothing says which classes those are. "
-        "Save them in the masks' values, or list every class in --classes"
+        "Save them in the masks' values"
+        + ", or list every class in --classes"
+        * (not scheme.values_declared)
     )

@@ -25,6 +25,8 @@ _WHITE = 0xFFFFFF
 _FULL_STRENGTH = 0.8  # of the farthest colour from the background, which may be JPEG's overshoot
 #: Bicubic resizing takes probabilities below 0, but by less than this share of their range.
 _MAX_UNDERSHOOT = 0.5
+#: What is added to a probability before its logarithm is taken is smaller than this.
+_EPSILON = 1e-2
 #: JPEG bleeds colour. It moves fewer than this share of the marked pixels further than this.
 _MAX_BLED_SHARE, _MAX_BLEED = 0.2, 2 * TOLERANCE
 #: In a lossless file, a colour that is further than this from a line or a map is not on it.
@@ -107,7 +109,8 @@ def _logits(low: Value, high: Value, given: float | None) -> Scale | None:
     slight = -low < _MAX_UNDERSHOOT * high
     if low >= -_MAX_UNDERSHOOT and slight:
         return None
-    unsure = low >= -_MAX_UNDERSHOOT or (slight and high > 255 / 2) or math.log(0.5) < high <= 0
+    logarithms = math.log(0.5) < high <= _EPSILON
+    unsure = low >= -_MAX_UNDERSHOOT or (slight and high > 255 / 2) or logarithms
     if unsure and given is None:
         raise CannotTellError(
             f"the predictions run from {low:.3g} to {high:.3g}, which may or may not be logits. "

@@ -17,15 +17,19 @@ from masklint.fixing.new_values import ValueChooser
 from masklint.fixing.plan import FixOptions, SetPlan, Values
 from masklint.fixing.planning import Planner
 from masklint.fixing.remembering import earlier_choice
+from masklint.fixing.rewriting import Refusal, rewrite
 from masklint.model.advice import Advice, WayOn
 from masklint.model.finding import Finding
 from masklint.model.scheme import is_id_like
 from masklint.rules import MaskSet
+from masklint.sampling import spread
 from masklint.wording import quote
 
 _ESTIMATE = FixOptions(dry_run=True, estimate=True)
 #: The text output tells how this many sets load.
 _MAX_CONVERSIONS = 12
+#: So many noisy masks of a set are cleaned on trial. JPEGs are not: nearly all pass.
+_TRIED_MASKS, _MAX_TRIED_PIXELS = 5, 4_000_000
 #: A longer list is no command to copy.
 _MAX_LISTED_CLASSES = 40
 
@@ -74,11 +78,29 @@ class _Adviser:
 
     def plans(self, sets: Sequence[MaskSet], options: FixOptions = _ESTIMATE) -> list[SetPlan]:
         earlier = {masks: self._earlier(masks) for masks in sets}
-        return (
-            Planner(self._audit, self._run, options, earlier, self._loader).plan_all()
-            if sets
-            else []
-        )
+        if not sets:
+            return []
+        planner = Planner(self._audit, self._run, options, earlier, self._loader)
+        plans = planner.plan_all()
+        for plan in plans:
+            self._try_some(plan)
+        return planner.settle(plans)
+
+    def _try_some(self, plan: SetPlan) -> None:
+        """Only the verifier sees all pixels. If it refuses most of a few masks, it will more."""
+        noisy = [change for change in plan.changes if change.record.tally.noise]
+        small = [
+            c
+            for c in noisy
+            if c.record.tally.pixels <= _MAX_TRIED_PIXELS and not c.record.header.lossy
+        ]
+        tried = [] if self._audit.settings.staged else spread(small, _TRIED_MASKS)
+        outcomes = [rewrite(self._run.measurer.jobs, lambda *_: {}, (c, None)) for c in tried]
+        refusals = [outcome.reason for outcome in outcomes if isinstance(outcome, Refusal)]
+        if 2 * len(refusals) > len(tried):
+            why = f"masks like it were refused, one because {refusals[0]}"
+            plan.refused |= {change.path: why for change in noisy}
+            plan.changes = [change for change in plan.changes if change.path not in plan.refused]
 
     def add_plans(
         self, advice: Advice, plans: Sequence[SetPlan], findings: Mapping[str, Sequence[Finding]]
@@ -86,8 +108,8 @@ class _Adviser:
         for plan in plans:
             self._add_plan(advice, plan, findings[plan.masks.name])
         busy = [plan for plan in plans if any(f.fixable for f in findings[plan.masks.name])]
-        earlier = {plan.masks: self._earlier(plan.masks) for plan in busy}
-        advice.for_loaders = loader_advice(busy, busy, self._audit.settings, _ESTIMATE, earlier)
+        earlier = {plan.masks: self._earlier(plan.masks) for plan in plans}
+        advice.for_loaders = loader_advice(plans, busy, self._audit.settings, _ESTIMATE, earlier)
 
     def _add_plan(self, advice: Advice, plan: SetPlan, findings: Sequence[Finding]) -> None:
         masks, values = plan.masks, plan.values

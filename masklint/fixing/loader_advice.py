@@ -20,7 +20,9 @@ def loader_advice(
     for plan in busy if not settings.profile else ():  # a framework is the loader
         chosen = options.encoding or plan.masks.declared.encoding or earlier[plan.masks].encoding
         named = settings.keep_names is not None or earlier[plan.masks].keep_names is not None
-        lines += _risks(plan, plan.writes_zero_one and not chosen, plan.renames and not named)
+        lines += _risks(
+            plan, options.dry_run, plan.writes_zero_one and not chosen, plan.renames and not named
+        )
     if not settings.profile and any(
         plan.writes_zero_one and not plan.masks.looks_black for plan in busy
     ):
@@ -31,13 +33,13 @@ def loader_advice(
 def _kept(plan: SetPlan) -> Iterator[str]:
     if code := plan.values.kept_for:
         top = plan.values.cleaning.foreground
-        kept = f"stay 0/{top}" if top else "keep their colours"
+        kept = f"stay 0/{top}" if top else "stay as they are"
         yield f"Masks {kept}, because {code}. --encoding 0/1 overrides that."
     if code := plan.names_kept_for:
         yield f"Masks keep their names, because {code}. --no-keep-names overrides that."
 
 
-def _risks(plan: SetPlan, zero_one: bool, renames: bool) -> Iterator[str]:
+def _risks(plan: SetPlan, dry_run: bool, zero_one: bool, renames: bool) -> Iterator[str]:
     if plan.breaks:
         yield f"Change your loader for 0/1 masks: {plan.breaks}."
     if plan.unread_code and (zero_one or renames):
@@ -47,7 +49,8 @@ def _risks(plan: SetPlan, zero_one: bool, renames: bool) -> Iterator[str]:
         options = ["--encoding 0/255"] * zero_one + ["--keep-names"] * renames
         yield (
             f"masklint found nothing in the loader at {plan.loader} that needs "
-            f"{' or '.join(needs)}. If you know better, pass {' or '.join(options)}."
+            f"{' or '.join(needs)}. If you know better, "
+            f"{'' if dry_run else 'undo this and '}pass {' or '.join(options)}."
         )
         return
     if zero_one:

@@ -48,6 +48,11 @@ class LoaderNeeds:
         """Return where and why a foreground of 255 is needed, if it is."""
         return self._cite(self._of(masks).white)
 
+    def channels(self, masks: MaskSet) -> str | None:
+        """Return where and why the masks' several channels are needed, if they are."""
+        several = 2 * sum(sample.record.header.channels > 1 for sample in masks.samples)
+        return self._cite(self._of(masks).channels) if several > len(masks.samples) else None
+
     def names(self, masks: MaskSet) -> str | None:
         """Return where and why the masks' present names are needed, if they are."""
         endings = [

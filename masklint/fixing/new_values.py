@@ -211,6 +211,9 @@ class ValueChooser:
         scheme, present = self._scheme, self._usual()
         asked = self._asked_foreground(mapping)
         target = asked or self._usual_target
+        chosen = asked or self._masks.declared.encoding or self._earlier.encoding
+        if not chosen and (code := self._loader.channels(self._masks)):
+            return Values(self._cleaning, only=frozenset(), kept_for=code)
         if not self._whole or self._is_limited:
             return self._binary_part(target)
         if self._given and not asked:  # it has been applied already, or is about another set

@@ -1,5 +1,6 @@
 """What a PNG's chunks hold beyond its pixels: damage that some readers forgive, and late EXIF."""
 
+import contextlib
 import io
 import zlib
 from typing import BinaryIO, NamedTuple
@@ -10,6 +11,7 @@ _PREFIX_BYTES, _FRAME_BYTES = 8, 12
 _CRITICAL = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 #: Enough to pass the largest EXIF in chunks of the usual 8 KB. Then all chunks are walked.
 _MAX_JUMPS = 16
+_PILLOWS_TEXT_BYTES = 1 << 20
 
 
 class Chunks(NamedTuple):
@@ -38,8 +40,17 @@ def split(data: bytes) -> Chunks:
             break
         if name[:1].isupper() and name not in _CRITICAL:
             damage = "it has an unknown chunk that is marked as critical"
+        if name == b"zTXt" and _is_too_long_for_pillow(body):
+            raise ValueError("Pillow rejects its compressed text chunk, which is over 1 MB")
         at, previous = end, name
     return Chunks(head, b"".join(parts), damage)
+
+
+def _is_too_long_for_pillow(body: bytes) -> bool:
+    inflater = zlib.decompressobj()
+    with contextlib.suppress(zlib.error):  # it skips text that is only damaged
+        inflater.decompress(body.partition(b"\0")[2][1:], _PILLOWS_TEXT_BYTES)
+    return bool(inflater.unconsumed_tail)
 
 
 def late_exif(file: BinaryIO, first_data: int) -> bytes:

@@ -83,6 +83,8 @@ def _caveats(audit: Audit) -> Iterator[str]:
         yield f"Only {some(sorted(audit.rules), 3) or 'no rule'} ran."
     elif settings.ignore:
         yield f"Not run: {some(sorted(settings.ignore), 3)}."
+    if "exclude" in settings.flags and any(own.listing.excluded for own in audit.survey.layouts):
+        yield "Some files were excluded."
     if partly := _partly_ignored(audit):
         yield f"Ignored for some paths: {some(partly, 3)}."
 
@@ -99,7 +101,7 @@ def _partly_ignored(audit: Audit) -> list[str]:
 
 def verdict(audit: Audit) -> str:
     """Return whether it is ready to train: it is not, while errors are hidden or not sought."""
-    if audit.failed:
+    if audit.failed or all(masks.scheme.kind == "continuous" for masks in audit.sets):
         return "Not ready to train"
     if _accepted_errors(audit):
         return "Errors were accepted"

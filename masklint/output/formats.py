@@ -56,8 +56,8 @@ def concise(audit: Audit) -> str:
 def _errors_first(audit: Audit) -> list[Finding]:
     """With paths from the repository's top, which is where GitHub starts from."""
     here = absolute(".")
-    top = top_above(here) or (audit.sets and top_above(audit.survey.root)) or here
-    findings = [replace(f, path=relative(f.path, top)) for f in audit.reported]
+    top = top_above(here) or (audit.survey.layouts and top_above(audit.survey.root)) or here
+    findings = [replace(f, path=relative(absolute(f.path), top)) for f in audit.shown_findings()]
     return sorted(findings, key=lambda finding: finding.severity)
 
 

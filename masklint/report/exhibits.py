@@ -29,6 +29,8 @@ from masklint.report.painting import (
 
 _CROP = 48
 
+_MIN_SOLID_SHARE = 0.85
+
 
 class Subject(NamedTuple):
     mask: str | None
@@ -71,11 +73,14 @@ def draw_panels(jobs: Jobs, subject: Subject) -> list[Panel]:
 
 def may_show_a_photo(record: Record, scheme: Scheme) -> bool:
     """Whether a mask's own values may be a picture. A declared kind is no proof against that."""
+    tally = record.tally
     inferred_soft = scheme.kind == "soft" and not scheme.kind_declared
-    is_alpha = record.layout == "alpha"
-    return record.look == "photo" or (
-        record.look == "unsure" and not inferred_soft and not is_alpha
-    )
+    if record.look == "photo" or scheme.kind == "continuous":
+        return True
+    if tally.noise:
+        return record.look == "unsure" and not inferred_soft and record.layout != "alpha"
+    # A photo of a few greys has exact values, and many that fill no region.
+    return tally.distinct > 2 and tally.count(tally.classes) < _MIN_SOLID_SHARE * sum(tally.counts)
 
 
 def _label_panels(jobs: Jobs, subject: Subject, mask: Mask, record: Record) -> list[Panel]:

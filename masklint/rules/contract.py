@@ -56,6 +56,8 @@ class Rule:
     compares_images: ClassVar[bool] = False
     #: Also sees the sets whose kind is `continuous`.
     judges_non_masks: ClassVar[bool] = False
+    #: It blames a set's minority, so a commit that changes most masks may be what is at fault.
+    blames_minority: ClassVar[bool] = False
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = {**self.defaults, **(options or {})}

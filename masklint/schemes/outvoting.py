@@ -86,13 +86,14 @@ def _slipped_levels(
         gap(v, 0, colour) < SMALLEST_BRIGHT_LEVEL for v in paired
     ):
         return {}
-    if any(set(pair) <= set(classes) for pair in twins for classes in files):
+    # No eye tells two such colours apart. Greys that share a file may be ids.
+    if not colour and any(set(pair) <= set(classes) for pair in twins for classes in files):
         return {}
-    in_clean_files = {value for record in clean for value in record.tally.classes}
+    in_clean_files = {v: sum(record.tally.count((v,)) for record in clean) for v in paired}
     outvoted = {}
     for pair in twins:
-        odd, usual = sorted(pair, key=lambda v: (votes[v], v in in_clean_files, -v))
+        odd, usual = sorted(pair, key=lambda v: (votes[v], in_clean_files[v], -v))
         # With no other level beside them, they may as well be two classes.
-        if len(levels) > len(pair) or votes[usual] >= 2 * votes[odd]:
+        if colour or len(levels) > len(pair) or votes[usual] >= 2 * votes[odd]:
             outvoted[odd] = usual
     return outvoted

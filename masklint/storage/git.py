@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from masklint.errors import MasklintError
+from masklint.storage.local import is_raster_name
 from masklint.storage.paths import absolute, ancestors, is_within, join, relative
 from masklint.storage.spelling import DiskSpelling
 
@@ -132,6 +133,14 @@ class Repository:
         lines = (line.partition("\t") for line in self.git("ls-files", "-s", "-z").split("\0"))
         return {self.path(name): Entry(*status.split()[:2]) for status, _, name in lines if name}
 
+    def ignored_beside_tracked(self) -> set[str]:
+        """Return the ignored pictures that lie among tracked ones, and that DVC does not keep."""
+        options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
+        listed = self._paths(self.git("ls-files", *options))
+        ignored = [p for p in listed if is_raster_name(p) and not os.path.exists(f"{p}.dvc")]
+        kinds = {_kind(path) for path in self.tracked()} if ignored else set()
+        return {path for path in ignored if _kind(path) in kinds}
+
     def untracked(self) -> set[str]:
         """Without the files that git ignores, which are data that DVC or the like looks after."""
         return self._paths(self.git("ls-files", "--others", "--exclude-standard", "-z"))
@@ -188,3 +197,7 @@ def _hook_locators() -> dict[str, str]:
         if "GIT_WORK_TREE" in locators:
             locators["GIT_WORK_TREE"] = absolute(locators["GIT_WORK_TREE"], top)
     return locators
+
+
+def _kind(path: str) -> tuple[str, str]:
+    return path.rpartition("/")[0], path.rpartition(".")[2]

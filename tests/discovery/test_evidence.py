@@ -345,3 +345,13 @@ def test_photos_in_gt_are_another_tasks_if_the_masks_lie_elsewhere(data, with_ma
     files = {f"upscaler/{folder}/{n}.png": photo() for folder in ("gt", "input") for n in range(3)}
     write_files(data, files | (sound(prefix="roads/") if with_masks else {}))
     assert masklint.check(data).ok == with_masks
+
+
+def test_a_guessed_picture_beside_a_known_set_cannot_fail_the_run(data):
+    stray = {
+        "backdrops/1_seg.png": rgb(shapes()),
+        "backdrops/1.jpg": photo(),
+        "backdrops/README.md": b"",
+    }
+    assert not masklint.check(write_files(data, stray)).ok
+    assert masklint.check(write_files(data, sound(prefix="roads/"))).ok

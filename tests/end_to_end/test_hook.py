@@ -447,3 +447,14 @@ def test_the_documented_gate_catches_a_re_encoded_leak(repository, cli, set_per_
     force(".")
     result = cli(*shlex.split(command.replace("$GITHUB_BASE_REF", "main")))
     assert (result.status, "(split-leakage)" in result.out) == (1, True)
+
+
+def test_a_mask_that_git_ignores_beside_tracked_ones_is_not_in_the_commit(repository):
+    files = {".gitignore": b"*.png\n", "set/images/9.jpg": photo(), "set/masks/9.png": shapes()}
+    write_files(repository, files)
+    assert "9.jpg" in commit(".")
+
+
+def test_a_commit_that_turns_the_sets_encoding_is_stopped(repository):
+    write_files(repository, {f"set/masks/{index}.png": shapes(index, [1]) for index in range(3)})
+    assert "mixed-encoding" in commit("set")

@@ -89,3 +89,10 @@ def test_a_share_of_the_range_is_a_probability_for_logits_too():
     logits = np.where(BINARY, np.where(IDS == 1, 0.3, 5), -5)
     assert evaluate([BINARY], [logits], "npy", prediction_threshold=0.5).after["iou"] == 1
     assert evaluate([BINARY], [logits], "npy", prediction_threshold=0.6).after["iou"] < 1
+
+
+@pytest.mark.parametrize("inverted", [True, False])
+def test_inverted_predictions_are_pointed_out(data, inverted):
+    files = {"masks/0.png": BINARY, "preds/0.png": 255 - BINARY if inverted else BINARY}
+    notes = masklint.evaluate(write_files(data, files), data / "preds").notes
+    assert any("inverted" in note for note in notes) == inverted

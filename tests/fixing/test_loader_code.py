@@ -12,7 +12,7 @@ import masklint
 from masklint.fixing.loader_code.needs import find_needs
 from masklint.fixing.loader_code.project import code_files
 from masklint.testing import write_files
-from tests.drawing import PROJECT, faults, load, saved, shapes, sound
+from tests.drawing import PROJECT, faults, load, rgb, saved, shapes, sound
 
 DATASET = """
 import glob, os
@@ -77,6 +77,7 @@ def test_what_needs_a_foreground_of_255_is_found_with_its_line(data, step):
         "mask = mask > 0",
         "mask = mask / mask.max()",
         "mask = mask > 0.5",
+        "assert self.ann_info['joints'] == 24",
         "mask = resize(mask, (64, 64), preserve_range=True)",
         "mask = cv2.resize(mask, (64, 64))",
         "image = T.ToTensor()(image)",
@@ -272,6 +273,25 @@ def test_what_was_found_is_cached_until_the_code_changes(data):
 
     project(data, "")
     assert [foreground("mask /= 255", 1000), foreground("pass", 2000)] == [[255, 255], [1, 1]]
+
+
+def test_channels_that_the_loader_takes_one_of_are_kept(data):
+    files = sound(prefix="data/") | {f"data/masks/{i}.png": rgb(shapes(i)) for i in range(3)}
+    write_files(data, files | {"data.py": dataset(step="mask = mask[:, :, 0] > 0").encode()})
+    result = masklint.fix(data)
+    assert (result.fixed, "data.py:16 takes one channel" in result.advice[0]) == ([], True)
+    write_files(data, {"data.py": dataset(step="mask = mask[..., None]").encode()})
+    assert len(masklint.fix(data).fixed) == 3
+
+
+def test_a_listing_of_images_lends_the_mask_its_name_and_not_its_extension(data):
+    code = """
+        def load(root):
+            for path in glob(root + "/images/*.png"):
+                data = imread(path)
+                yield {"image": data, "mask": imread(path.replace("images", "masks"))}
+    """
+    assert needs_of(data, code).same_name
 
 
 def test_the_options_win(data):

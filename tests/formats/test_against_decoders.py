@@ -1,6 +1,7 @@
 """A check with no profile, against what OpenCV, Pillow, tifffile and GDAL make of the same file."""
 
 import io
+import zlib
 
 import cv2
 import numpy as np
@@ -168,3 +169,11 @@ def test_a_lossy_webp_tiff_is_cleaned(data):
     assert ("jpeg-artefacts", "0.tif") in faults(masks_only(data, content, extension="tif"))
     masklint.fix(data)
     assert np.array_equal(Image.open(data / "masks/0.png"), shapes() // 255)
+
+
+def test_a_late_text_chunk_that_pillow_rejects_is_reported(data):
+    text, plain = chunk(b"zTXt", b"note\0\0" + zlib.compress(b"x" * 2_000_000)), saved(shapes())
+    write_files(data, {"masks/0.png": plain[:-END_BYTES] + text + plain[-END_BYTES:]})
+    with pytest.raises(ValueError, match="too large"):
+        Image.open(data / "masks/0.png").load()
+    assert faults(data) == [("unreadable-file", "0.png")]

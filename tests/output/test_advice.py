@@ -145,3 +145,13 @@ def test_a_baseline_accepts_merged_findings_file_by_file(data, cli):
     cli("baseline")
     write_files(data, {"masks/20.png": shapes(0, [0])})
     assert faults(data) == [("empty-mask", "20.png")]
+
+
+def test_masks_that_the_verifier_refuses_on_trial_are_not_called_fixable(data):
+    masks_only(
+        data,
+        *(resized(changed(shapes(i, side=192), np.s_[150, 20:170], 170), 0.8) for i in range(3)),
+    )
+    found = [f for f in masklint.check(data).findings if f.rule == "non-binary"]
+    assert ([f.fixable for f in found], masklint.fix(data).fixed) == ([False] * 3, [])
+    assert "masks like it were refused" in found[0].details["not_fixable"]

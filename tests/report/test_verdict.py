@@ -71,13 +71,26 @@ def test_a_sets_entry_of_version_1_still_accepts(data):
     assert faults(write_files(data, {".masklint-baseline.json": baseline})) == []
 
 
-@pytest.mark.parametrize("target", ["masks/0.png", "masks/new.png", "notes.txt", "link.html"])
+@pytest.mark.parametrize(
+    "target", ["masks/0.png", "masks/new.png", "notes.txt", "link.html", "old.html"]
+)
 def test_the_report_overwrites_nothing_but_its_own_kind(data, cli, target):
     write_files(data, sound() | {"notes.txt": b"mine", "old.html": b"<p>"})
     (data / "link.html").symlink_to("masks/0.png")
     before = snapshot(data)
     assert (cli("report", "-o", target).status, snapshot(data)) == (2, before)
-    assert cli("report", "-o", "old.html").status == 0
+    assert [cli("report", "-o", "new.html").status for _ in range(2)] == [0, 0]
+
+
+def test_a_set_that_holds_no_masks_is_not_ready(data, cli):
+    write_files(data, {"masks/0.npy": np.add.outer(np.arange(96.0), np.arange(96) / 7)})
+    assert headline(data, cli) == "Not ready to train"
+
+
+def test_no_images_embeds_no_photo_of_a_few_greys(data, cli):
+    write_files(data, {"masks/0.png": photo()[..., 0] // 16})
+    cli("report", "--no-images")
+    assert "Mask, 96x96" not in (data / "audit.html").read_text()
 
 
 @pytest.mark.parametrize("kind", [None, "binary", "classes", "colours", "instances", "soft"])

@@ -29,6 +29,8 @@ class Needs:
     unread: list[str] = field(default_factory=list)
     #: Why it needs a foreground of 255.
     white: Evidence | None = None
+    #: Why it needs the channels that the files have.
+    channels: Evidence | None = None
     #: Why it needs a mask to have its image's name.
     same_name: Evidence | None = None
     #: Why it needs masks to end in each of these.
@@ -85,6 +87,8 @@ def _needs_of(codes: Iterable[Code]) -> Needs | None:
     for unit in (*loaders, *filter(_lists_samples, others)):
         _add_names(needs, unit.trace)
     traces = [unit.trace for unit in (*loaders, *filter(_is_transform, others))]
+    indexed = next((place for unit in loaders for place in unit.trace.channels), None)
+    needs.channels = indexed and Evidence(indexed, "takes one channel of the mask")
     needs.white = _need_of_white(traces, files.values())
     return needs
 
@@ -181,7 +185,7 @@ def _add_names(needs: Needs, trace: Trace) -> None:
             needs.extensions.setdefault(extension, Evidence(place, f"opens masks as {extension}"))
     # A name that gets an extension of its own on its way to the mask is only a stem.
     completed = frozenset().union(*(path.names for _, path in masks if path.extensions))
-    of_images = frozenset().union(*(path.names for path in images if path.role == "image"))
+    of_images = frozenset().union(*(path.names for path in images if path.role != "other"))
     for place, path in masks:
         alike = BORROWED_EXTENSION in path.extensions or (path.names & of_images) - completed
         if alike and not needs.same_name:

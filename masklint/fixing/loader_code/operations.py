@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from masklint.fixing.loader_code.values import Role, Value
+from masklint.measure.distances import SMALL_ID_LIMIT
 
 APPENDS = {"append", "extend", "insert"}
 #: These take images with their masks on to training.
@@ -21,7 +22,7 @@ _OPENERS = {"Image", "PILImage", "rasterio", "rio", "nib", "nibabel", "np", "num
 _RESCALING = {"to_tensor", "img_as_float", "img_as_float32", "convert_image_dtype", "rgb2gray"}
 _DIVISIONS = {"div", "div_", "divide", "true_divide", "floor_divide"}
 _COMPARISONS = {"threshold", "inRange", "greater", "greater_equal", "equal", "gt", "ge", "eq"}
-#: A cut below this may be a class id, or may only tell 0 from the rest.
+#: A cut below this may only tell 0 from the rest. A low one that is not round may be a class id.
 _MIN_CUT = 10
 _DIVIDES = "divides the mask by 255"
 
@@ -43,6 +44,20 @@ def is_read(call: ast.Call) -> bool:
     return bool(_READ.fullmatch(name)) or (
         name in ("open", "load") and _owner_name(call) in _OPENERS
     )
+
+
+def reads_as_stored(call: ast.Call) -> bool:
+    """OpenCV and Keras give every file the same channels, unless they are told not to."""
+    spelt = ast.unparse(call)
+    if _owner_name(call) in ("cv2", "cv"):
+        return "UNCHANGED" in spelt or spelt.endswith("-1)")
+    return callee(call) in ("open", "imread") and not re.search("gr[ae]y|mode", spelt)
+
+
+def takes_channel(node: ast.Subscript) -> bool:
+    """Whether it is `mask[:, :, 0]` or `mask[..., axis]`."""
+    axes = [ast.unparse(axis) for axis in getattr(node.slice, "elts", ())]
+    return axes[:-1] in ([":", ":"], ["..."]) and not axes[-1].endswith(("None", "newaxis"))
 
 
 def takes_stem(node: ast.Subscript) -> bool:
@@ -73,7 +88,8 @@ def _is_reciprocal(value: Value) -> bool:
 
 
 def _is_cut(value: Value) -> bool:
-    return value.number is not None and _MIN_CUT <= value.number <= 255
+    number = value.number or 0
+    return _MIN_CUT <= number <= 255 and (number >= SMALL_ID_LIMIT or number % 5 == 0)
 
 
 def operator_dependence(node: ast.expr, left: Value, right: Value) -> str | None:
@@ -115,7 +131,7 @@ def call_dependence(
         scaled = owner.divides or (name == "imread" and _owner_name(call) in ("plt", "mpimg"))
         return "reads the mask as values from 0 to 1" if mask and scaled else None
     if function.divides and not owner.divides and any(own.role == "mask" for own in arguments):
-        return "passes the mask through ToTensor"
+        return "passes the mask through a transform that divides by 255, as ToTensor does"
     if not operands or operands[0].role != "mask":
         return None
     if name in _DIVISIONS and any(map(_is_white, operands)):

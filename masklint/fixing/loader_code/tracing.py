@@ -19,6 +19,8 @@ from masklint.fixing.loader_code.operations import (
     callee,
     is_read,
     operator_dependence,
+    reads_as_stored,
+    takes_channel,
     takes_stem,
     to_tensor_like,
 )
@@ -61,6 +63,8 @@ class Trace:
     dependences: list[tuple[Place, str]] = field(default_factory=list)
     #: Where it passes a mask through a transform that came from outside.
     transforms: list[Place] = field(default_factory=list)
+    #: Where it takes one channel of a mask that has the channels of its file.
+    channels: list[Place] = field(default_factory=list)
     #: The paths that it builds or reads.
     paths: list[tuple[Place, Value]] = field(default_factory=list)
     #: Where it first reads a file of each role.
@@ -262,6 +266,12 @@ class Tracer:
         index = self._value(node.slice)
         if takes_stem(node):
             return Value(self._value(node.value).role, is_text=True)
+        if (
+            takes_channel(node)
+            and (array := self._value(node.value)).as_stored
+            and array.role == "mask"
+        ):
+            self.trace.channels.append(self._place(node))
         column = [node.slice, *getattr(node.slice, "elts", ())][-1]
         if not isinstance(column, ast.Constant):
             element = self._element(node.value)._replace(number=None)
@@ -341,21 +351,25 @@ class Tracer:
         value = merged([owner, *arguments, *options.values()])
         if name in LISTINGS:
             value = value._replace(is_text=True, is_path=True, names=frozenset())
-            self._note_path(node, value._replace(role=self._assigning or value.role))
-            return value._replace(names=frozenset([id(node)]))
+            role = self._assigning or value.role
+            self._note_path(node, value._replace(role=role))
+            # An image's name brings its extension along, which is not the code's choice for masks.
+            extensions = value.extensions if role == "mask" else frozenset()
+            return value._replace(names=frozenset([id(node)]), extensions=extensions)
         if is_read(node):
             role = value.role if value.role == "mask" else self._assigning or value.role
             self._note_path(node, value._replace(role=role, is_path="flow_from" not in name))
             self.trace.reads.setdefault(role, self._place(node))
-            return Value(role)
+            return Value(role, as_stored=reads_as_stored(node))
         if name in _SUMMARIES and not options:
             return UNKNOWN
         first = next((own.role for own in (owner, *arguments) if own.role), None)
         divides = value.divides or to_tensor_like(node, options)
         pixels = any(own.role and not own.is_text for own in (owner, *arguments[:1]))
-        return (
-            Value(first) if pixels and not divides else value._replace(role=first, divides=divides)
-        )
+        if pixels and not divides:
+            as_stored = name != "convert" and any(own.as_stored for own in (owner, *arguments[:1]))
+            return Value(first, as_stored=as_stored)
+        return value._replace(role=first, divides=divides)
 
     def _follow(self, name: str, arguments: list[Value], options: dict[str, Value]) -> Value:
         code, function = self._functions[name]

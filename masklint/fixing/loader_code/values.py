@@ -35,6 +35,8 @@ class Value(NamedTuple):
     is_text: bool = False
     #: It is a path that was put together or listed here.
     is_path: bool = False
+    #: It is pixels with the channels that their file has.
+    as_stored: bool = False
 
 
 UNKNOWN = Value()

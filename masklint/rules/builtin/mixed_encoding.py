@@ -1,5 +1,6 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from masklint.model.finding import Finding
 from masklint.model.scheme import outvoted_values, own_foreground
 from masklint.rules import MaskSet, Problem, Rule
 from masklint.schemes.stored_map import StoredMap
@@ -26,6 +27,12 @@ class MixedEncoding(Rule):
     headline = "{masks} store{s} labels unlike the rest"
     superseded_by = ("not-a-mask", "unknown-class")
     remedy = "clean"
+    blames_minority = True
+
+    def summarise(self, findings: Sequence[Finding], masks: MaskSet) -> str:
+        if masks.scheme.kind == "binary":
+            return super().summarise(findings, masks)
+        return "No single line of loading code reads both."
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         if text := masks.stored.choice.map:

@@ -50,6 +50,11 @@ class NotAMask(Rule):
                 message = f"{count(record.tally.distinct, noun)}, and few flat regions"
                 yield Problem(sample.path, message, {"values": record.tally.distinct})
 
+    def summarise(self, findings: Sequence[Finding], masks: MaskSet) -> str:
+        if "range" in findings[0].details:
+            return "A loader that takes them for masks would train on measurements."
+        return super().summarise(findings, masks)
+
     def heading(self, findings: Sequence[Finding]) -> str:
         if "range" in findings[0].details:
             return "these files are not masks"

@@ -6,8 +6,8 @@ class ReaderDependent(Rule):
 
     ## What it finds
     Min-is-white TIFFs, which Pillow and OpenCV invert and tifffile and GDAL do not. Also 2- and
-    4-bit greys, and PGMs with a low maximum, which Pillow stretches to 0-255. masklint judges the
-    values as stored. If `--profile` names a framework with a reader of its own,
+    4-bit greys, and PGMs with a low maximum, which Pillow stretches to 0-255, and palettes whose
+    many indices show only two tones. If `--profile` names a framework with a reader of its own,
     `framework-mismatch` says what that reader does instead.
 
     ## Why it matters
@@ -27,6 +27,13 @@ class ReaderDependent(Rule):
         header = sample.record.header
         if masks.profile and masks.profile.reader:
             return None
+        if (
+            header.palette
+            and not sample.record.palette_colours
+            and sample.record.tally.distinct <= 2
+        ):
+            message = "its palette shows two tones, and holds many indices, which Pillow returns"
+            return Problem(sample.path, message, {"cause": "palette"})
         if header.white_is_zero:
             message = "it is min-is-white: Pillow and OpenCV invert it, tifffile and GDAL do not"
             return Problem(sample.path, message, {"cause": "min-is-white"})

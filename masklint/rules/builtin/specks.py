@@ -46,6 +46,7 @@ class Specks(Rule):
         usual = totals[int((len(totals) - 1) * _USUAL_QUANTILE)] if totals else 0
         for sample, (islands, holes) in zip(marked, counts, strict=True):
             if islands + holes >= self.options["min-count"] + _TIMES_USUAL * usual:
-                message = f"{count(islands, 'tiny island')} and {count(holes, 'tiny hole')}"
+                kinds = (islands, "tiny island"), (holes, "tiny hole")
+                message = " and ".join(count(number, noun) for number, noun in kinds if number)
                 details = {"islands": islands, "holes": holes, "max_area": self.options["max-area"]}
                 yield Problem(sample.path, message, details, islands + holes, edit=edit)
