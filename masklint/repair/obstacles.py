@@ -86,10 +86,12 @@ def _outvoted(record: Record, cleaning: CleanOptions) -> str | None:
     if scheme.consent.binary or not (odd := outvoted_values(record, scheme)):
         return None
     usual = scheme.outvoted[odd[0]]
-    if scheme.colour or record.tally.distinct == 1:
+    if (scheme.colour and scheme.kind != "binary") or record.tally.distinct == 1:
         return f"its {scheme.code(odd[0])} may be a class. Export it like the others"
     if scheme.kind == "binary" and 2 * odd[0] > usual:
-        return f"its {odd[0]} may be a class. If it means foreground, pass --kind binary"
+        return (
+            f"its {scheme.code(odd[0])} may be a class. If it means foreground, pass --kind binary"
+        )
     return f"its {odd[0]} may be a class. If it means {usual}, pass --map {scheme.outvoting_map}"
 
 

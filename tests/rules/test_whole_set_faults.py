@@ -175,6 +175,13 @@ def test_the_set_outvotes_one_file_and_fix_leaves_it(data, name):
     assert np.array_equal(load(data / "masks/0.png"), odd)
 
 
+def test_a_colour_that_no_eye_tells_from_the_foreground_is_no_class(data):
+    colours = np.array([(0, 0, 0), (1, 1, 255), (1, 2, 255)], np.uint8)
+    result = masklint.check(masks_only(data, colours[shapes(0, [1, 2])], colours[shapes(1, [1])]))
+    messages = [f.message for f in result.findings if f.rule == "non-binary"]
+    assert (result.sets[0].kind, messages[0][-7:]) == ("binary", "#0101ff")
+
+
 @pytest.mark.parametrize(("usual", "outvoted"), [(38, True), (30, False)])
 def test_a_large_set_outvotes_a_few_files(data, usual, outvoted):
     masks_only(data, *[shapes(0, [200])] * 2, *[shapes()] * usual)

@@ -61,7 +61,7 @@ class NonBinary(Rule):
                 ).pixels_with(pixels, values)
                 if outvoted_values(sample.record, masks.scheme):
                     cause = "outvoted"
-                    message += f", where the set has {masks.scheme.foreground:g}"
+                    message += f", where the set has {masks.scheme.label(masks.scheme.foreground)}"
                 elif cause != "unknown":
                     message += f" ({cause})"
                 details = {"cause": cause, "values": tally.distinct, "noisy_pixels": pixels}
