@@ -12,6 +12,10 @@ _THRESHOLD = (
     "Threshold the mask as soon as it is read, `mask > 127`, or clean the files with "
     "`masklint fix`. Any resize after that has to be nearest neighbour."
 )
+_ONE_SIZE = (
+    "The samples of a batch differ in size. Resize or pad every image and mask to one size, or "
+    "give the DataLoader a `collate_fn` that pads them."
+)
 #: For the ordinary rules, whose own pages speak of files.
 _BY_RULE = {
     "blended-ids": _NEAREST,
@@ -23,7 +27,6 @@ _BY_RULE = {
     "greyed-palette": 'Read the ids as they are stored, with no `convert("L")`.',
     "jpeg-artefacts": _THRESHOLD,
     "mixed-encoding": "Give every mask one encoding as it is read: `mask > 0`.",
-    "non-binary": _THRESHOLD,
     "non-finite": "Do not divide by `mask.max()`, which is 0 for an empty mask: use `mask > 0`.",
     "not-a-mask": "Check the line that builds the mask's path, and keep jitter off it.",
     "single-value": "Check the line that thresholds the mask or maps its values.",
@@ -41,6 +44,8 @@ _BY_RULE = {
 
 
 def advice_for(finding: Finding, rule: Rule) -> str:
+    if finding.details.get("cause") == "unequal-sizes":
+        return _ONE_SIZE
     if isinstance(rule, LoaderRule):
         return rule.section("How to fix it")
     if rule.name == "stray-values" and finding.details["cause"] == "interpolation":

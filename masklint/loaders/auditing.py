@@ -17,12 +17,14 @@ from masklint.loaders.rules.erased_foreground import ErasedForeground
 from masklint.loaders.rules.item_crash import ItemCrash
 from masklint.loaders.rules.misaligned_mask import MisalignedInLoader
 from masklint.loaders.rules.no_items import NoItems
+from masklint.loaders.rules.non_binary import NonBinaryInLoader
 from masklint.loaders.rules.normalised_mask import NormalisedMask
 from masklint.loaders.rules.separate_transforms import SeparateTransforms
 from masklint.loaders.rules.shrunk_labels import ShrunkLabels
 from masklint.loaders.rules.smooth_resize import SmoothResize
 from masklint.loaders.rules.unrelated_masks import UnrelatedMasks
 from masklint.loaders.rules.unscaled_labels import UnscaledLabels
+from masklint.loaders.rules.unused_class import UnusedInLoader
 from masklint.loaders.rules.wrong_pairing import WrongPairing
 from masklint.loaders.softness import has_matte_edges, is_soft_on_purpose
 from masklint.model.finding import Finding
@@ -36,12 +38,14 @@ LOADER_RULES = (
     ItemCrash,
     MisalignedInLoader,
     NoItems,
+    NonBinaryInLoader,
     NormalisedMask,
     SeparateTransforms,
     ShrunkLabels,
     SmoothResize,
     UnrelatedMasks,
     UnscaledLabels,
+    UnusedInLoader,
     WrongPairing,
 )
 #: Crops and one-hot planes set these off in a sound loader. They run only if they are selected.
@@ -74,7 +78,9 @@ class LoaderAudit(MemoryAudit):
 def rules_for_loaders(settings: Settings, plugins: Iterable[Plugin]) -> list[Rule]:
     rules = choose_rules(structs.replace(settings, deep=True), [*LOADER_RULES, *plugins])
     off = set(_OFF_FOR_LOADERS).difference(settings.select)
-    return [rule for rule in rules_for_arrays(rules) if rule.name not in off]
+    ordinary = rules_for_arrays(rules)
+    fitting = (rule for rule in rules if isinstance(rule, LoaderRule) or rule in ordinary)
+    return [rule for rule in fitting if rule.name not in off]
 
 
 def audit_draw(draw: Draw, path: str, rules: Sequence[Rule], settings: Settings) -> LoaderAudit:
@@ -133,6 +139,10 @@ def _with_advice(finding: Finding, rule: Rule) -> Finding:
     return replace(finding, fixable=False, edit=None, details=details)
 
 
+def _has_foreground(draw: Draw) -> bool:
+    return any(sample.has_foreground for sample in draw.source.samples.values())
+
+
 def _assumptions(draw: Draw, masks: MaskSet) -> list[str]:
     """Return what a run with no findings took on trust."""
     scheme = masks.scheme
@@ -140,6 +150,6 @@ def _assumptions(draw: Draw, masks: MaskSet) -> list[str]:
         return ["The masks were taken to be soft on purpose. If they are not, pass --kind binary."]
     if draw.is_unconverted:
         return ["The masks are still PIL images. Probe the loader with its transforms as well."]
-    if masks.samples and not any(masks.areas):
+    if masks.samples and not (any(masks.areas) and _has_foreground(draw)):
         return ["No mask that was taken has any foreground."]
     return []

@@ -10,6 +10,7 @@ from masklint.engine.user_code import explained, quietly
 from masklint.errors import MasklintError
 from masklint.loaders.fetching import Fetched, Fetcher, seeded
 from masklint.loaders.fields import Field, Roles, choose_roles, fields_of
+from masklint.loaders.unstacking import unstack
 from masklint.sources.axes import pair_axes
 from masklint.sources.memory import ArraySample, Member, MemorySource, to_rasters
 from masklint.wording import count, some
@@ -45,6 +46,9 @@ class Draw:
 class _Item(NamedTuple):
     fetched: Fetched
     fields: dict[str, Field]
+    is_stacked: bool = False
+    #: Its place in a batch that was left in lists, if that is all it is known by.
+    part: int | None = None
 
 
 def draw_samples(dataset: Any, name: str, number: int) -> Draw:
@@ -55,7 +59,7 @@ def draw_samples(dataset: Any, name: str, number: int) -> Draw:
         items = _items(fetcher, draw.crashes, number)
         if first := list(itertools.islice(items, min(number, _ITEMS_FOR_ROLES))):
             roles = _settle_roles(draw, first, dataset)
-            _fill(draw, itertools.chain(first, items), roles, fetcher.is_batched, number)
+            _fill(draw, itertools.chain(first, items), roles, number)
             if fetcher.is_repeatable:
                 draw.repeats = list(itertools.islice(_repeats(draw, fetcher, roles), _REPEATS))
     draw.source.samples = dict(sorted(draw.source.samples.items(), key=lambda own: own[0].item))
@@ -65,11 +69,23 @@ def draw_samples(dataset: Any, name: str, number: int) -> Draw:
 def _items(fetcher: Fetcher, crashes: dict[Member, str], most_crashes: int) -> Iterator[_Item]:
     for fetched in fetcher:
         if fetched.value is not None:
-            yield _Item(fetched, fields_of(fetched.value))
+            yield from _split(fetched, fetcher)
             continue
         crashes[Member(fetched.indices[0])] = fetched.error or "it is None"
         if len(crashes) >= most_crashes:
             return
+
+
+def _split(fetched: Fetched, fetcher: Fetcher) -> Iterator[_Item]:
+    """Yield the item, or each of its samples if it is a batch that was left in lists."""
+    listed = unstack(fetched.value, fetcher.batch_size(fetched)) if fetcher.may_list_samples else []
+    if not listed:
+        yield _Item(fetched, fields_of(fetched.value), fetcher.is_batched)
+    for at, fields in enumerate(listed):
+        if len(listed) == len(fetched.indices):
+            yield _Item(fetched._replace(indices=[fetched.indices[at]]), fields)
+        else:
+            yield _Item(fetched._replace(indices=fetched.indices[:1]), fields, part=at)
 
 
 def _settle_roles(draw: Draw, first: list[_Item], dataset: Any) -> Roles:
@@ -97,14 +113,14 @@ def _form(own: Field) -> str:
     return f"{'a PIL image of ' * own.is_pil}{own.array.dtype} {own.array.shape}"
 
 
-def _fill(draw: Draw, items: Iterator[_Item], roles: Roles, batched: bool, number: int) -> None:
+def _fill(draw: Draw, items: Iterator[_Item], roles: Roles, number: int) -> None:
     samples, size, lacking, has_foreground = draw.source.samples, 0, 0, False
     for item in items:
-        own = _samples(item, roles, batched)
+        own = _samples(item, roles)
         lacking += not own
         for member, sample in own.items():
             draw.seen += 1
-            marked = bool(sample.mask.pixels.any())
+            marked = sample.has_foreground
             if (len(samples) < number and size < _MAX_BYTES) or (marked and not has_foreground):
                 samples[member] = sample
                 size += sum(raster.pixels.nbytes for raster in sample if raster)
@@ -118,18 +134,18 @@ def _fill(draw: Draw, items: Iterator[_Item], roles: Roles, batched: bool, numbe
         draw.notes.append(f"{count(lacking, 'item')} without {roles.mask} went unchecked.")
 
 
-def _samples(item: _Item, roles: Roles, batched: bool) -> dict[Member, ArraySample]:
+def _samples(item: _Item, roles: Roles) -> dict[Member, ArraySample]:
     if roles.image not in item.fields or roles.mask not in item.fields:
         return {}
     image, mask = item.fields[roles.image].array, item.fields[roles.mask].array
     indices = item.fetched.indices
-    # A collate function may leave its samples in a list. Then these are its first.
-    stacked = batched and image.shape[0] == mask.shape[0] and min(image.ndim, mask.ndim) > 2
+    stacked = item.is_stacked and image.shape[0] == mask.shape[0] and min(image.ndim, mask.ndim) > 2
     image_axes, mask_axes = pair_axes(image.shape, mask.shape, stacked)
     pairs = list(map(ArraySample, to_rasters(mask, mask_axes), to_rasters(image, image_axes)))
-    if len(pairs) in (1, len(indices)):
+    if item.part is None and len(pairs) in (1, len(indices)):
         return {Member(index): pair for index, pair in zip(indices, pairs, strict=False)}
-    return {Member(indices[0], part): pair for part, pair in enumerate(pairs)}
+    first = (item.part or 0) * len(pairs)
+    return {Member(indices[0], part): pair for part, pair in enumerate(pairs, first)}
 
 
 def _repeats(draw: Draw, fetcher: Fetcher, roles: Roles) -> Iterator[tuple[Member, ArraySample]]:
@@ -137,7 +153,7 @@ def _repeats(draw: Draw, fetcher: Fetcher, roles: Roles) -> Iterator[tuple[Membe
     known = draw.source.samples
     for _ in range(_REPEATS // max(1, len(known)) + 1):
         items = _items(fetcher, {}, len(draw.crashes) + 1)
-        again = (own for item in items for own in _samples(item, roles, fetcher.is_batched).items())
+        again = (own for item in items for own in _samples(item, roles).items())
         for member, sample in itertools.islice(again, len(known)):
             if member in known:
                 yield member, sample

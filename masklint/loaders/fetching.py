@@ -33,6 +33,9 @@ class Fetcher:
     def __init__(self, dataset: Any, limit: int) -> None:
         self._dataset, self._limit = dataset, limit
         self.is_batched = getattr(dataset, "batch_sampler", None) is not None
+        collate = getattr(getattr(dataset, "collate_fn", None), "__name__", "")
+        #: torch's own collate function always stacks. Another may leave the samples in lists.
+        self.may_list_samples = self.is_batched and collate != "default_collate"
         self.is_repeatable = not isinstance(dataset, Iterator)
         self._batches = _batches_of(dataset)
         #: How many items it has, if it says.
@@ -51,6 +54,12 @@ class Fetcher:
                 yield _attempt([index], partial(self._dataset.__getitem__, index))
         else:
             yield from itertools.islice(self._iterated(), self._limit)
+
+    def batch_size(self, fetched: Fetched) -> int:
+        """Return how many samples went into a batch. Of a stream, only the most is known."""
+        if self._batches is not None:
+            return len(fetched.indices)
+        return getattr(self._dataset, "batch_size", None) or 0
 
     def _collated(self, indices: Sequence[int]) -> Iterator[Fetched]:
         """Do a DataLoader's work here, so that each sample and each crash keeps its index."""

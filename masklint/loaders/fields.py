@@ -24,7 +24,7 @@ _OTHER_WORDS |= {"dist", "distance", "sdf", "valid", "pad", "padding", "attentio
 _OTHER_WORDS |= {"trimap", "fov", "roi", "flow", "affine", "box", "boxes", "bbox", "bboxes"}
 
 _MAX_DEPTH = 4
-#: Of a long list, such as a batch that was not stacked, the first entries will do.
+#: Of a long list, such as the frames of a clip, the first entries will do.
 _MAX_ENTRIES = 16
 _SAMPLE_VALUES = 20_000
 #: Labels carry fewer bits per pixel than this, even with blurred edges. Photos carry 5 or more.
@@ -73,7 +73,7 @@ def fields_of(item: Any) -> dict[str, Field]:
 
 
 def _walk(value: Any, name: str, depth: int) -> Iterator[tuple[str, Field]]:
-    if isinstance(value, Mapping) or not _is_array(value):
+    if isinstance(value, Mapping) or not is_array(value):
         for step, inner in _parts(value) if depth else ():
             yield from _walk(inner, name + step, depth - 1)
         return
@@ -87,7 +87,7 @@ def _walk(value: Any, name: str, depth: int) -> Iterator[tuple[str, Field]]:
         yield name, Field(array.copy(), is_pil=hasattr(value, "getbands"))
 
 
-def _is_array(value: Any) -> bool:
+def is_array(value: Any) -> bool:
     return hasattr(value, "__array__") or hasattr(value, "__array_interface__")
 
 
@@ -123,12 +123,19 @@ def choose_roles(items: Sequence[Mapping[str, Field]]) -> Roles | None:
 
 
 def _describe(name: str, arrays: Sequence[Array]) -> _Candidate:
-    random = np.random.default_rng(0)
-    samples = [array.flat[random.integers(array.size, size=_SAMPLE_VALUES)] for array in arrays]
+    samples = [_some_values(array) for array in arrays]
     sides = sorted(arrays[0].shape)[-2:]
     weights = all(own.min() > 0 for own in samples) and any((own % 1).any() for own in samples)
     bits, resting = mean(map(_bits, samples)), mean(map(_resting_share, samples))
     return _Candidate(name, frozenset(words(name)), math.prod(sides), bits, resting, weights)
+
+
+def _some_values(array: Array) -> Array:
+    return array.flat[np.random.default_rng(0).integers(array.size, size=_SAMPLE_VALUES)]
+
+
+def bits_of(array: Array) -> float:
+    return _bits(_some_values(array))
 
 
 def _resting_share(values: Array) -> float:

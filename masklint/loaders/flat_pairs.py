@@ -17,6 +17,13 @@ from masklint.sources.memory import ArraySample, MemorySource
 #: Trying each mask on each image takes time by the square.
 _MAX_CROSSED = 96
 
+# The limits are on the scores of `measure_fit`, where chance gives 0, give or take 1.
+
+#: The best of dozens of images seldom gets this score by chance.
+_SURE = 4.5
+#: An outline with a lower score does not follow its own image's edges.
+_FOLLOWS_EDGES = 2
+
 
 class FlatPair(NamedTuple):
     image: Picture
@@ -42,6 +49,19 @@ class FlatPairs:
         scores = score_in_place([pair.image for pair in pairs], [pair.mask for pair in pairs])
         outlined = np.flatnonzero(~np.isnan(scores.diagonal()))
         return [keys[at] for at in outlined], scores[np.ix_(outlined, outlined)]
+
+    @cached_property
+    def strays(self) -> list[tuple[str, str, float]]:
+        """Each sample whose mask fits only another's image, that other, and the score."""
+        keys, scores = self.cross_scores
+        found = []
+        for at, key in enumerate(keys):
+            best = scores[:, at].argmax()
+            score = scores[best, at]
+            # The other image's own mask has to lose to this one, or the two are only alike.
+            if score >= _SURE and max(scores[at, at], scores[best, best]) < _FOLLOWS_EDGES:
+                found.append((key, keys[best], float(score)))
+        return found
 
 
 def flatten(sample: ArraySample, scheme: Scheme) -> FlatPair | None:

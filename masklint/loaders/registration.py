@@ -31,6 +31,8 @@ _MIN_OVERLAP = 0.4
 #: Correlations: unrelated pictures reach about 0.4 in their best pose.
 _SAME_PICTURE, _SAME_OUTLINE, _EXACT = 0.7, 0.8, 0.97
 _OTHER_OUTLINE = 0.4
+#: A round outline fits after a flip, a turn or a shift alike. One is named only with this lead.
+_MIN_LEAD = 0.1
 #: An outline with this score on its image's edges is not there by chance.
 _IN_PLACE = 3
 
@@ -49,7 +51,7 @@ _ALL_POSES = [
 
 
 def compare_draws(one: FlatPair, other: FlatPair) -> str | None:
-    """Return how image and mask moved apart: "flipped", "turned" or "cropped".
+    """Return how image and mask moved apart: "flipped", "turned", "cropped" or, if unsure, "moved".
 
     Returns "" if they moved together, and None if that cannot be told.
     """
@@ -65,12 +67,25 @@ def compare_draws(one: FlatPair, other: FlatPair) -> str | None:
     # A loader may pick another object each time. Then both fit, or no move explains the mask.
     if all(score_in_place([image], [mask]).item() >= _IN_PLACE for image, mask in (one, other)):
         return None
-    score, own = _best_move(*outlines)
-    if score < _SAME_OUTLINE:
+    scores = _correlations(*outlines, _ALL_POSES, 0).max(axis=(1, 2))
+    if scores.max() < _SAME_OUTLINE:
         return None
-    if own.mirrored != move.mirrored:
+    names = np.array([_difference(pose, move) for pose in _ALL_POSES])
+    best = str(names[scores.argmax()])
+    return best if scores.max() - scores[names != best].max() >= _MIN_LEAD else "moved"
+
+
+def is_posed_copy(one: FlatPair, other: FlatPair) -> bool:
+    """Whether the two images are one picture, flipped or turned by quarters."""
+    scores = _correlations(_detail(one), _detail(other), _SQUARE_POSES, 0).max(axis=(1, 2))
+    return bool(scores.argmax() > 0 and scores.max() >= _EXACT)
+
+
+def _difference(one: Move, other: Move) -> str:
+    if one.mirrored != other.mirrored:
         return "flipped"
-    return "cropped" if own.angle == move.angle else "turned"
+    turn = (one.angle - other.angle) % 360
+    return "cropped" if min(turn, 360 - turn) <= _ANGLE_STEP else "turned"
 
 
 def _on_canvas(plane: Array, shape: tuple[int, ...], band: tuple[float, float]) -> Array:

@@ -48,5 +48,5 @@ def _describe_cause(cause: Cause, limit: int | None) -> Iterator[str]:
         yield from wrap(f"{findings[0].message[0].upper()}{findings[0].message[1:]}.", INDENT)
     else:
         yield from first_rows([(finding.path, finding.message) for finding in findings], limit)
-    advice = Counter(finding.details["advice"] for finding in findings).most_common(1)[0][0]
-    yield from wrap(advice, INDENT)
+    for advice, _ in Counter(finding.details["advice"] for finding in findings).most_common():
+        yield from wrap(advice, INDENT)

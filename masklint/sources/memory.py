@@ -28,6 +28,14 @@ class ArraySample(NamedTuple):
     mask: Raster
     image: Raster | None = None
 
+    @property
+    def has_foreground(self) -> bool:
+        pixels = self.mask.pixels
+        # An empty one-hot mask is 1 all over its first plane, the background's.
+        if self.mask.header.channels > 1 and (pixels[..., 0] == 1).all():
+            pixels = pixels[..., 1:]
+        return bool(pixels.any())
+
 
 @dataclass
 class MemorySource:

@@ -14,7 +14,7 @@ from masklint.testing import write_files
 from tests.drawing import PROJECT, masks_only, rgb, shapes
 
 CODE = """
-from tests.loaders.made_up import Loader, flip, separately
+from tests.loaders.made_up import Loader, as_jpeg, flip, resized, separately
 
 class Shapes(Loader):
     def __init__(self, *steps):
@@ -86,6 +86,11 @@ def test_a_crash_names_its_item_and_line(probe):
     assert 'at code.py:15 `open("masks/2.png")`' in found[0]["message"]
     assert len({finding["id"] for finding in found}) == 3
     assert "item 6  ValueError: bad record" in probe("stream").out
+
+
+def test_jpeg_noise_is_not_blamed_on_a_nearest_resize_alone(probe):
+    out = probe("Loader(as_jpeg, resized(160, True), values=(255,), length=6)").out
+    assert "JPEG noise in the files" in out and "(interpolation)" not in out
 
 
 def test_the_last_item_is_always_tried():

@@ -107,6 +107,42 @@ def test_the_collate_function_is_tested_too():
     ragged = Shapes(lambda i, m: (i[:, : (side := next(sides))], m[:side]))
     (first, *_) = masklint.check_loader(DataLoader(ragged, 4)).findings
     assert "equal size" in first.message
+    assert "pad every image and mask to one size" in first.details["advice"]
+
+
+class Stream(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        return (Shapes()[index] for index in range(7))
+
+
+def zipped(items):
+    return tuple(zip(*items, strict=True))
+
+
+def listed_targets(items):
+    images, masks = zipped(items)
+    return torch.stack(images), [{"masks": mask[None], "boxes": torch.ones(1, 4)} for mask in masks]
+
+
+@pytest.mark.parametrize("size", [2, 5, 20])
+@pytest.mark.parametrize("collate", [zipped, list, listed_targets])
+def test_each_sample_of_an_unstacked_batch_is_checked(collate, size):
+    items = [(image[:1], mask.float()) for image, mask in map(Shapes().__getitem__, range(16))]
+    items[3] = items[3][0], items[3][1][:64]
+    assert found(DataLoader(items, size, collate_fn=collate)) == {("size-mismatch", 3)}
+
+
+def test_each_sample_of_an_unstacked_stream_is_checked():
+    result = masklint.check_loader(DataLoader(Stream(), 3, collate_fn=zipped))
+    assert (result.findings, result.sets[0].masks) == ([], 7)
+
+
+def test_a_list_of_scales_is_no_list_of_samples():
+    def scales(items):
+        images, masks = torch.utils.data.default_collate(items)
+        return images, [masks, masks[:, ::2, ::2]]
+
+    assert found(DataLoader(Shapes(), 2, collate_fn=scales)) == set()
 
 
 def test_check_array_takes_a_tensor():

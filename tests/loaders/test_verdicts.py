@@ -100,6 +100,17 @@ def thin_lines(seed, values):
     return photo(mask, seed), mask
 
 
+def centre_crop(array):
+    return resize(array[10:-10, 10:-10], (SIDE, SIDE), nearest=array.ndim == 2)
+
+
+def disc(seed, values):
+    rows, columns = np.indices((SIDE, SIDE))
+    mask = (np.hypot(rows - 40 - seed, columns - 34) < 14).astype(np.uint8)
+    texture = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=mask.shape), 2)
+    return np.uint8(np.clip(100 + 150 * texture + 60 * mask, 0, 255)), mask
+
+
 SOUND = {
     "plain": Loader(normalised),
     "bool": Loader(on_mask(lambda mask: mask > 0)),
@@ -126,6 +137,8 @@ SOUND = {
         scenes=empty_unless(6),
     ),
     "rare foreground": Loader(length=400, scenes=empty_unless(150)),
+    "rare one-hot foreground": Loader(one_hot((0, 1)), length=400, scenes=empty_unless(150)),
+    "both centre-cropped": Loader(on_image(centre_crop), on_mask(centre_crop)),
     "sparse ids": Loader(values=(45, 130)),
     "instances": [(photo(cells(number), 0), cells(number)) for number in (50, 55, 60)],
     "mattes": Loader(blurred(3)),
@@ -180,6 +193,8 @@ FAULTY = {
     },
     "erased-foreground": {
         "cast": Loader(mask_to_tensor, on_mask(np.int64)),
+        "one-hot first": Loader(mask_to_tensor, on_mask(lambda m: np.int64(m[0])), one_hot((0, 1))),
+        "one-hot last": Loader(on_mask(lambda mask: mask // 255), one_hot(range(3), -1)),
         "threshold": Loader(on_mask(lambda mask: mask > 127), length=3),
     },
     "unscaled-labels": {
@@ -213,6 +228,8 @@ FAULTY = {
     "misaligned-mask": {
         "upside down": Loader(on_mask(np.flipud)),
         "one-hot": Loader(on_mask(np.fliplr), one_hot(range(4)), normalised, values=IDS),
+        "image centre-cropped": Loader(on_image(centre_crop)),
+        "mask centre-cropped": Loader(on_mask(centre_crop)),
         "shifted": Loader(lambda image, mask: (image[:80, :80], mask[12:92, 12:92])),
     },
     "wrong-pairing": {
@@ -245,7 +262,7 @@ def rules(loader, **options):
 
 def test_what_is_declared_decides():
     assert rules(Loader(values=IDS), classes=range(3)) == {"unknown-class"}
-    assert rules(Loader(values=IDS), classes=range(19)) == set()
+    assert rules(Loader(values=IDS), classes=range(4)) == set()
     assert rules(Loader(padded(255), values=IDS), classes="0-3", ignore_value=255) == set()
     assert rules(Loader(one_hot(range(4)), values=IDS), classes=range(4)) == set()
     assert rules(Loader(values=WHITE), classes=[0, 255]) == set()
@@ -254,6 +271,46 @@ def test_what_is_declared_decides():
     assert rules(FAULTY["smooth-resize"]["founding"], kind="soft") == set()
     assert rules(SOUND["mattes"], kind="binary") == {"smooth-resize"}
     assert rules(Loader(scenes=empty_unless(6)), select="empty-mask") == {"empty-mask"}
+
+
+def test_a_declared_class_that_no_mask_holds_is_a_warning():
+    cast = (mask_to_tensor, on_mask(lambda mask: np.int64(mask[0])))
+    for steps in (cast, (*cast, one_hot(range(3)))):
+        (found,) = masklint.check_loader(Loader(*steps, values=(128, 255)), classes="0-2").findings
+        assert (found.rule, found.severity) == ("unused-class", "warning")
+        assert found.details["classes"] == [2] and ".long()" in found.message
+    assert rules(Loader(*cast), classes="0-2") == {"erased-foreground"}
+
+
+def test_masks_drawn_too_wide_are_not_taken_for_a_crop():
+    def central(seed, _):
+        distance = np.hypot(*(np.indices((SIDE, SIDE)) - SIDE / 2))
+        radius = 20 + seed / 4
+        return photo(np.uint8(distance < radius), seed), distance < radius + 5
+
+    assert "misaligned-mask" not in rules(Loader(scenes=central))
+
+
+def test_erased_foreground_tells_of_the_cast():
+    (found,) = masklint.check_loader(FAULTY["erased-foreground"]["cast"]).findings
+    assert ".long()" in found.message
+
+
+def test_a_move_is_named_only_if_no_other_fits():
+    def moves(loader):
+        return {finding.details["cause"] for finding in masklint.check_loader(loader).findings}
+
+    assert moves(Loader(separately(crop), scenes=disc)) == {"moved"}
+    assert moves(Loader(separately(mirror))) - {"moved"} == {"flipped"}
+
+
+def test_a_stream_that_repeats_its_items_and_flips_them_apart():
+    def stream():
+        items = Loader(separately(mirror))
+        while True:
+            yield items[random.randrange(len(items))]
+
+    assert rules(stream) == {"separate-transforms"}
 
 
 def test_an_endless_stream_is_sampled():

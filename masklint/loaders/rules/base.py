@@ -19,6 +19,7 @@ VALUE_RULES = (
     "stray-values",
     "stretched-levels",
     "unknown-class",
+    "unused-class",
 )
 #: A loader's fault shows in several samples. A lone one is chance, or a fault of its file.
 _MIN_FAULTY, _MIN_FAULTY_SHARE = 2, 0.1

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from masklint.loaders.flat_pairs import flatten
-from masklint.loaders.registration import compare_draws
+from masklint.loaders.registration import compare_draws, is_posed_copy
 from masklint.loaders.rules.base import LoaderRule, is_systematic
 from masklint.rules import MaskSet, Problem
 
@@ -28,6 +28,12 @@ class SeparateTransforms(LoaderRule):
             for member, sample in self.draw.repeats
             if member.key in first and (again := flatten(sample, masks.scheme))
         ]
+        if self.draw.length is None:
+            # A stream may repeat an item by itself. A mask then fits the image of its other draw.
+            verdicts += [
+                (key, "moved" if is_posed_copy(first[key], first[other]) else None)
+                for key, other, _ in self.pairs.strays
+            ]
         apart = [(key, how) for key, how in verdicts if how]
         judged = sum(how is not None for _, how in verdicts)
         if len(apart) > 1 and is_systematic(len(apart), judged):

@@ -20,7 +20,7 @@ class UnscaledLabels(LoaderRule):
 
     name = "unscaled-labels"
     headline = "the masks are not ids"
-    explains = ("unknown-class",)
+    explains = ("unknown-class", "unused-class")
 
     def check(self, masks: MaskSet) -> Iterator[Problem]:
         scheme = masks.scheme
