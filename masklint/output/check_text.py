@@ -150,8 +150,10 @@ def _next_steps(audit: Audit, command: Command, brief: bool) -> Iterator[str]:
 def _closing_lines(audit: Audit, command: Command) -> Iterator[str]:
     """What a run without errors has still to say."""
     errors = any(finding.severity == "error" for finding in audit.findings)
-    # A finding that gives its own map or command has said how its set loads.
-    told = {f.set_name for f in audit.findings if "fix_with" in f.details}
+    # A finding that gives its own map, or doubts the ids, has said how its set loads.
+    told = {
+        f.set_name for f in audit.findings if not f.details.keys().isdisjoint(("fix_with", "rims"))
+    }
     lines: dict[str, str] = {}
     for masks in (masks for masks in audit.sets[:_MAX_SETS] if masks.name not in told):
         options = audit.advice.conversions.get(masks.name)
