@@ -41,7 +41,7 @@ def advise(audit: Audit, run: Run) -> Advice:
         return advice
     with_edits: dict[str, list[Finding]] = defaultdict(list)
     for finding in audit.findings:
-        if finding.edit:
+        if finding.edit and (finding.fixable or finding.severity == "error"):
             with_edits[finding.set_name].append(finding)
     try:
         adviser = _Adviser(audit, run)

@@ -128,8 +128,9 @@ class Mask:
 
     def _rims(self) -> Rims | None:
         tally = self.tally
-        ids = self.layout in ("single", "equal") and isinstance(sum(tally.values), int)
-        return find_rims(self.runs) if ids and tally.distinct > 2 and not tally.noise else None
+        if tally.distinct <= 2 or tally.noise or self.layout not in ("single", "equal"):
+            return None
+        return find_rims(self.runs) if isinstance(sum(tally.values), int) else None
 
     def _dithered_levels(self, palette: Array) -> Array | None:
         """Return the greys of a palette that only packs a noisy grey picture, or None."""

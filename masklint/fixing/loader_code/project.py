@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,11 @@ _MARKERS = {
 }
 _CODE_FOLDERS = {"src", "code", "scripts", "notebooks"}
 _DATA_FOLDER = re.compile(r"data(sets?)?|inputs?", re.IGNORECASE)
+_PICTURE_FOLDER = re.compile(
+    r"(train|val|valid|test)?_?(images|imgs|masks|labels|annotations)", re.I
+)
+#: Among more entries than this, a numbered folder holds a case.
+_MAX_CODE_FOLDERS = 50
 _FOREIGN_FOLDER = re.compile(
     r"\..*|_?_pycache__|(unit_?)?tests?|benchmarks?|site-packages|dist-packages|node_modules|build|dist"
     r"|wandb|(ml)?runs|(lightning_)?logs|checkpoints"
@@ -51,6 +57,7 @@ _NOT_PYTHON_3 = re.compile(rb"^([ \t]*)([%!]|print [^(=]).*$", re.MULTILINE)
 _MAX_LEVELS = 4
 #: These cap the work at about a second. A notebook's size is mostly its pictures.
 _MAX_FOLDERS = 2000
+_MAX_ENTRIES = 2000
 _MAX_FILES = 2000
 _MAX_FILE_BYTES = 200_000_000
 _MAX_PARSED_BYTES = 2_000_000
@@ -103,7 +110,8 @@ def _holds_code(folder: str) -> bool:
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     try:
-        return sorted(os.scandir(folder), key=lambda entry: entry.name)
+        with os.scandir(folder) as entries:
+            return sorted(islice(entries, _MAX_ENTRIES), key=lambda entry: entry.name)
     except OSError:
         return []
 
@@ -153,7 +161,9 @@ def _files_below(top: str, data_folders: Collection[str]) -> list[str]:
             if entry.name.endswith(_CODE) and entry.is_file():
                 found.append(path)
             elif entry.is_dir(follow_symlinks=False) and not _FOREIGN_FOLDER.fullmatch(entry.name):
-                waiting += [path] if path not in data_folders else []
+                is_sample = len(entries) > _MAX_CODE_FOLDERS and re.search(r"\d", entry.name)
+                is_data = path in data_folders or _PICTURE_FOLDER.fullmatch(entry.name) or is_sample
+                waiting += [] if is_data else [path]
     return found
 
 

@@ -48,7 +48,11 @@ class MergedInstances(Rule):
         if many and tally.low >= 0 and _MIN_TOP_ID <= tally.values[-2] < tally.high <= 255:
             return _cut_to_8_bits(mask)
         shape = mask.shape
-        if shape is None or shape.is_one_solid_piece:
+        if (
+            shape is None
+            or shape.is_one_solid_piece
+            or len(shape.islands.areas) < _MIN_MERGED_OBJECTS
+        ):
             return None
         objects = int(_whole_objects(shape.islands.areas).sum())
         return Merging("one-id", objects) if objects >= _MIN_MERGED_OBJECTS else None
