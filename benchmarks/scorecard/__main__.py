@@ -91,13 +91,20 @@ def score_discovery(options):
     return rows["all"].right == rows["all"].runs
 
 
+def _absolute(path):
+    """Each trial runs in a folder of its own."""
+    return Path(path).resolve()
+
+
 def main():
     parts = {"fixing": score_fixing, "discovery": score_discovery}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--corpus", type=Path, help="real samples, with an expected.json")
-    parser.add_argument("--noisy", type=Path, nargs="*", default=[], help="real noisy binary sets")
+    parser.add_argument("--corpus", type=_absolute, help="real samples, with an expected.json")
+    parser.add_argument(
+        "--noisy", type=_absolute, nargs="*", default=[], help="real noisy binary sets"
+    )
     parser.add_argument("--verbose", action="store_true", help="list the needless refusals too")
     options = parser.parse_args()
     return int(not parts[options.part](options))
