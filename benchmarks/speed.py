@@ -183,7 +183,8 @@ def hook(bench):
 
 
 def fix(bench):
-    source, folder = bench.data("jpeg", 5000), bench.scratch / "fixing" / "data"
+    # One level down: `fix` samples the masks of sister folders, which here are other rows' data.
+    source, folder = bench.data("jpeg", 5000), bench.scratch / "fixing" / "project" / "data"
 
     def restore():
         shutil.rmtree(folder.parent, ignore_errors=True)
