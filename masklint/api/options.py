@@ -11,7 +11,7 @@ from masklint.config.settings import Kind
 from masklint.engine.registry import Plugin, choose_rules
 from masklint.engine.run import Run, start_run
 from masklint.engine.workers import Progress
-from masklint.storage.paths import absolute, fixed_part, is_within
+from masklint.storage.paths import absolute, fixed_part, overlap
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
@@ -72,7 +72,7 @@ def run_with(paths: Paths, options: Mapping[str, Any], rules: bool = True) -> It
         settings = load_settings(targets, given)
     if given.get("masks"):
         folders = [fixed_part(pattern) for pattern in settings.masks]
-        if not listed or not _overlap(folders, targets):  # the working directory may be huge
+        if not listed or not _any_overlap(folders, targets):  # the working directory may be huge
             targets = folders
     chosen = choose_rules(settings, plugins) if rules else []
     with start_run(targets, settings, chosen, change=change, **running) as run:
@@ -85,9 +85,5 @@ def take_plugins(given: dict[str, Any]) -> Sequence[Plugin]:
     return [plugins] if isinstance(plugins, str | os.PathLike | type) else plugins
 
 
-def _overlap(folders: Sequence[str], targets: Sequence[str]) -> bool:
-    return any(
-        is_within(folder, target) or is_within(target, folder)
-        for folder in folders
-        for target in targets
-    )
+def _any_overlap(folders: Sequence[str], targets: Sequence[str]) -> bool:
+    return any(overlap(folder, target) for folder in folders for target in targets)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from masklint.discovery.hints import Path, path_below
 from masklint.discovery.vocabulary import role_of, words
 from masklint.measure.distances import SMALL_ID_LIMIT
-from masklint.measure.mask import Look, Record
+from masklint.measure.look import Look
+from masklint.measure.mask import Record
 from masklint.model.file_group import Content, FileGroup
 from masklint.model.sample import ImageFile
 from masklint.sampling import spread

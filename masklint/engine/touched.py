@@ -12,7 +12,7 @@ from masklint.engine.changes import Change
 from masklint.errors import MasklintError
 from masklint.storage.dvc import Output, is_pointer, read_outputs
 from masklint.storage.local import is_litter, is_raster_name
-from masklint.storage.paths import compile_globs, is_within, name_of, parent, relative
+from masklint.storage.paths import compile_globs, is_within, name_of, overlap, parent, relative
 from masklint.storage.text_files import Opener
 
 
@@ -67,10 +67,6 @@ def find_touched(change: Change, targets: Sequence[str], settings: Settings) -> 
     touched.data = [*filter(counts, touched.data), *(output.path for output in touched.recorded)]
     touched.unfetched = list(filter(counts, change.unfetched))
     return touched
-
-
-def overlap(one: str, other: str) -> bool:
-    return is_within(one, other) or is_within(other, one)
 
 
 def _is_data(path: str) -> bool:

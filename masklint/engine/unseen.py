@@ -10,12 +10,12 @@ from masklint.discovery.stages import declared_sets
 from masklint.discovery.vocabulary import DATA_WORDS, FOLDER_MASK_WORDS, MODEL_FOLDER_WORDS, words
 from masklint.engine.measuring import Measurer
 from masklint.engine.scope import Scope
-from masklint.engine.touched import Touched, overlap
+from masklint.engine.touched import Touched
 from masklint.model.layout import Layout, Unchecked
 from masklint.sources.source import find_layouts
 from masklint.storage.dvc import mismatch
 from masklint.storage.local import is_raster_name
-from masklint.storage.paths import fixed_part, parent, relative
+from masklint.storage.paths import fixed_part, overlap, parent, relative
 
 _UNFETCHED = "this submodule's commit is not here. Run `git submodule update --init`"
 

@@ -14,7 +14,7 @@ from masklint.rules import MaskSet
 from masklint.sampling import spread
 from masklint.schemes.inferred import infer_scheme
 from masklint.storage.local import is_raster_name
-from masklint.storage.paths import ancestors, is_within, join, name_of, parent
+from masklint.storage.paths import ancestors, join, name_of, overlap, parent
 
 #: Class folders are the masks' own, or one or two above: `cut/gt`, `cut/masks/train`.
 _MAX_LEVELS = 3
@@ -85,7 +85,7 @@ def _some_masks(folder: str, run: Run) -> list[Record]:
 
 
 def _are_sisters(one: str, other: str) -> bool:
-    if is_within(one, other) or is_within(other, one):
+    if overlap(one, other):
         return one == other
     ours, theirs = one.split("/"), other.split("/")
     if len(ours) != len(theirs):

@@ -9,7 +9,7 @@ from masklint.engine.run import Audit, Run
 from masklint.fixing.files import real
 from masklint.fixing.plan import Change, FixOptions, SetPlan
 from masklint.storage.local import split_extension
-from masklint.storage.paths import is_within, name_of, parent
+from masklint.storage.paths import is_within, name_of, overlap, parent
 
 
 def dataset_root(plan: SetPlan, settings: Settings) -> str:
@@ -49,7 +49,7 @@ class Guards:
         masks_folder = plan.masks.layout.folder
         if not self._in_place:
             return None
-        if not inside or not (is_within(masks_folder, folder) or is_within(folder, masks_folder)):
+        if not inside or not overlap(masks_folder, folder):
             return "it lies outside the dataset"
         return None if self._may_write(folder) else "its folder is read-only"
 

@@ -23,7 +23,16 @@ from masklint.fixing.journal import (
 )
 from masklint.formats.registry import RASTER_EXTENSIONS
 from masklint.storage.local import Storage
-from masklint.storage.paths import absolute, ancestors, is_within, join, name_of, parent, relative
+from masklint.storage.paths import (
+    absolute,
+    ancestors,
+    is_within,
+    join,
+    name_of,
+    overlap,
+    parent,
+    relative,
+)
 
 STORE_NAME = ".masklint"
 LIST_EXTENSIONS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".lst", ".list", ".odgt")
@@ -77,7 +86,7 @@ class KeptFix:
         sync_folder(parent(self.store.folder))
 
     def concerns(self, path: str) -> bool:
-        return is_within(path, self.root) or is_within(self.root, path)
+        return overlap(path, self.root)
 
     def resolve(self, name: str) -> str:
         """The path of a journal entry, provided that masklint could have written it."""

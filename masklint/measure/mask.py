@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from masklint.formats.raster import Array, Header, Raster
 from masklint.measure.channels import Alpha, ChannelLayout, extract_label, pack
-from masklint.measure.look import Look as Look
-from masklint.measure.look import is_half_flat, is_too_grainy_to_be_soft, judge_look
+from masklint.measure.look import Look, is_half_flat, is_too_grainy_to_be_soft, judge_look
 from masklint.measure.regions import Shape
 from masklint.measure.rims import Rims, find_rims
 from masklint.measure.rounding import Rounding, round_ids

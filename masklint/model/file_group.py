@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from masklint.formats.registry import VOLUME_EXTENSIONS
-from masklint.measure.mask import Look
+from masklint.measure.look import Look
 from masklint.storage.paths import join
 
 Role = Literal["mask", "image", "prediction", "skipped"]

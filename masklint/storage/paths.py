@@ -38,6 +38,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(join(folder, ""))
 
 
+def overlap(one: str, other: str) -> bool:
+    """Whether either path lies within the other."""
+    return is_within(one, other) or is_within(other, one)
+
+
 def ancestors(folder: str) -> list[str]:
     """The folder, then each one above it."""
     chain = [folder]
